@@ -1,0 +1,1 @@
+"""A research harness whose reports show their workings."""

@@ -1,0 +1,21 @@
+"""The base of every value that is stored or printed as JSON."""
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+
+class Record(BaseModel):
+    """An immutable value. A field added to a stored record needs a default."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+def explain(error: ValidationError, most: int = 5) -> str:
+    """The first few reasons for a rejection, each with the place it applies to."""
+    reasons = []
+    for problem in error.errors()[:most]:
+        place = ".".join(str(part) for part in problem["loc"])
+        reason = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "extra_forbidden":
+            reason = "no such field"
+        reasons.append(f"{place}: {reason}" if place else reason)
+    return "; ".join(reasons)

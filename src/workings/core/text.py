@@ -1,0 +1,30 @@
+"""Text that comes from outside: decoding it, and making it safe to store and show."""
+
+import re
+
+# What editors and spreadsheets save. With every encoding allowed, cp1252 gets misnamed.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+_ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def decode(content: bytes) -> str | None:
+    """The text of a file as a user saved it, or None if it is not text."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    return None if match is None else str(match)
+
+
+def printable(text: str) -> str:
+    """The text without terminal control codes or lone surrogates."""
+    return _ESCAPES.sub("", text.encode(errors="replace").decode())
+
+
+def clip(text: str, most: int) -> str:
+    """At most `most` characters. The middle goes, since errors are explained at the end."""
+    if len(text) <= most:
+        return text
+    gap = " […] "
+    head = (most - len(gap)) // 3
+    return text[:head] + gap + text[len(text) - (most - len(gap) - head) :]

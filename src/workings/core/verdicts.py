@@ -1,0 +1,35 @@
+"""What checks conclude."""
+
+from typing import Literal, Self
+
+from workings.core.record import Record
+
+
+class Finding(Record):
+    """One problem. `file` is relative to the workspace and `line` counts from 1."""
+
+    kind: str
+    severity: Literal["error", "warning"]
+    file: str | None = None
+    line: int | None = None
+    message: str
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file or ""
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
+class Verdict(Record):
+    """A check's conclusion. The event that carries it names the snapshot it judged."""
+
+    result: Literal["supported", "refuted", "inconclusive"]
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(cls, findings: list[Finding]) -> Self:
+        """Refuted by any error, and otherwise supported."""
+        refuted = any(finding.severity == "error" for finding in findings)
+        return cls(result="refuted" if refuted else "supported", findings=tuple(findings))
