@@ -1,0 +1,255 @@
+"""Finding the table in a grid of cells: its header, and what surrounds its data."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise, takewhile, zip_longest
+from statistics import median_high
+from typing import NamedTuple
+
+from workings.profiling.cells import kind
+from workings.profiling.records import ColumnType, Layout
+
+MOST_TITLE_ROWS = 100
+MOST_FOOTER_ROWS = 10
+
+_TYPED_ROWS = 40
+_NAMES_COMMENT = re.compile(r"(?:col(?:umn)?s?|fields|column names|variables)\s*[:=]\s*(.+)", re.I)
+_TOTAL = re.compile(r"(?:grand |overall )?(?:totals?|sum):?", re.IGNORECASE)
+_REMARK = re.compile(r"(?:notes?|sources?)\b|[*†#©]|```", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    """A row that is not blank, with its cells stripped."""
+
+    start: int
+    """Lines before it."""
+    end: int
+    """Lines up to its end; a quoted cell can span several."""
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+    @property
+    def extent(self) -> int:
+        """Cells up to the last one with content."""
+        return next(i for i in range(len(self.cells), 0, -1) if self.cells[i - 1])
+
+    @property
+    def is_labels(self) -> bool:
+        return all(kind(cell) in ("text", None) for cell in self.cells)
+
+    def at(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Heading:
+    names: list[str]
+    header: bool
+    skip: int
+    offset: int
+    data: Sequence[Row]
+    types: dict[int, ColumnType]
+    """The columns, by position in the grid, that hold something other than text."""
+    notes: list[str]
+
+
+def find_heading(rows: Sequence[Row], comments: Sequence[str] = ()) -> Heading:
+    """Split the first rows of a grid into titles, header and data.
+
+    `comments` are the lines above the grid, without their marker; they may name the columns.
+    """
+    types = _types(rows)
+    top = _first_table_row(rows, types)
+    table, notes = rows[top:], []
+    offset = min(next(i for i, cell in enumerate(row.cells) if cell) for row in table)
+    width = max(row.extent for row in table)
+    depth = _header_depth(table, types)
+    titles = rows[:top]
+    if depth:
+        above = titles[-1] if titles and titles[-1].end == table[0].start else None
+        names = _names(table[:depth], table[depth:], above, width)[offset:]
+        skip = table[depth - 1].end
+        if depth > 1:
+            more = ", ".join(cell for cell in table[1].cells[:8] if cell)
+            notes.append(f"The header takes {depth} rows; the second holds {more}.")
+    else:
+        names, skip = _commented_names(comments, width - offset), table[0].start
+        source = "come from a comment" if any(names) else "are made up"
+        notes.append(f"There is no header row; the column names {source}.")
+    if titles:
+        first = " ".join(cell for cell in titles[0].cells if cell)[:80]
+        notes.append(f"{len(titles)} row(s) above the table are left out, starting with: {first}")
+    return Heading(unique(names), bool(depth), skip, offset, table[depth:], types, notes)
+
+
+def unique(names: Sequence[str]) -> list[str]:
+    """Blank names become column_N, and repeated ones get _2, _3 and so on."""
+    names = [" ".join(name.split()) for name in names]
+    written, result = set(names), dict[str, None]()
+    copies: Counter[str] = Counter()
+    for position, name in enumerate(names, 1):
+        base = chosen = name or f"column_{position}"
+        while chosen in result or (chosen != name and chosen in written):
+            copies[base] += 1
+            chosen = f"{base}_{copies[base] + 1}"
+        result[chosen] = None
+    return list(result)
+
+
+def _types(rows: Sequence[Row]) -> dict[int, ColumnType]:
+    # The later half is data even below a long title block.
+    sample = rows[len(rows) // 2 :][:_TYPED_ROWS]
+    types: dict[int, ColumnType] = {}
+    for index, column in enumerate(zip_longest(*(row.cells for row in sample), fillvalue="")):
+        kinds = Counter(found for found in map(kind, column) if found)
+        for found, count in kinds.most_common(1):
+            if found != "text" and 2 * count > kinds.total():
+                types[index] = found
+    return types
+
+
+def _first_table_row(rows: Sequence[Row], types: dict[int, ColumnType]) -> int:
+    later = rows[len(rows) // 2 :]
+    usual = median_high(row.filled for row in later)
+    width = median_high(row.extent for row in later)
+    # An index column has no name, which must not make its header look like a title.
+    named = [
+        row.filled + (not row.cells[0] and row.extent >= width and bool(later[0].cells[0]))
+        for row in rows[:MOST_TITLE_ROWS]
+    ]
+    top = next((i for i, count in enumerate(named) if 2 * count > usual), 0)
+    most = named[top]
+    for i in range(top + 1, min(len(named), len(rows) - 1)):
+        # Beside a table of two columns, "key, value" details are as wide as the header.
+        after_details = usual <= 2 and rows[i].start > rows[i - 1].end and 2 * i <= len(rows)
+        if (named[i] > most or after_details) and _labels_values(rows[i], types):
+            return i
+        most = max(most, named[i])
+    return top
+
+
+def _labels_values(row: Row, types: dict[int, ColumnType]) -> bool:
+    words = sum(kind(row.at(index)) == "text" for index in types)
+    return 2 * words > len(types) and row.is_labels
+
+
+def _header_depth(table: Sequence[Row], types: dict[int, ColumnType]) -> int:
+    first = table[0]
+    if not first.is_labels:
+        return int(len(table) > 1 and _values_are_names(first, table[1:_TYPED_ROWS], types))
+    if len(table) < 3 or not _continues_header(first, table[1], table[2:], types):
+        return 1
+    # pandas puts the names of the index on a row of their own, under stacked column names.
+    third = table[2]
+    index_names = not any(cell and first.at(i) for i, cell in enumerate(third.cells))
+    return 3 if index_names and third.is_labels and len(table) > 3 else 2
+
+
+def _continues_header(
+    first: Row, second: Row, data: Sequence[Row], types: dict[int, ColumnType]
+) -> bool:
+    """Whether the second row holds units or further names."""
+    words = [i for i in types if kind(second.at(i)) == "text"]
+    if not words or not second.is_labels:
+        return False
+    if any(row.at(i) == second.at(i) for row in data for i in words):
+        return False
+    if any(not kind(cell) for cell in second.cells[:1]) or re.match(r"[(\[]", second.at(words[0])):
+        return True
+    return len(words) == len(types) > 1 and (
+        len(types) == first.extent or len(set(first.cells)) < len(first.cells)
+    )
+
+
+def _values_are_names(first: Row, data: Sequence[Row], types: dict[int, ColumnType]) -> bool:
+    """Whether a first row with numbers or dates in it is a header, as in `country,2020,2021`."""
+    if any(kind(first.at(i)) not in (found, None) for i, found in types.items()):
+        return True
+    if not first.cells[0] and all(row.cells[0] for row in data):
+        return True
+    number = Layout().number
+    steps = {i: value for i in types if (value := number(first.at(i))) is not None}
+    if len(steps) < 2 or any(a >= b for a, b in pairwise(steps.values())):
+        return False
+    decimals = {len(row.at(i).partition(".")[2]) for row in data for i in steps}
+    respelled = all(len(first.at(i).partition(".")[2]) < max(decimals) for i in steps)
+    if first.cells == [str(i) for i in range(len(first.cells))]:
+        return respelled
+    if kind(first.cells[0]) != "text" or any(row.cells[0] == first.cells[0] for row in data):
+        return False
+    years = all(1800 <= value <= 2200 and value.is_integer() for value in steps.values())
+    below = [value for row in data for i in steps if (value := number(row.at(i))) is not None]
+    return respelled or (years and not all(1800 <= value <= 2200 for value in below))
+
+
+def _names(header: Sequence[Row], data: Sequence[Row], above: Row | None, width: int) -> list[str]:
+    first = header[0]
+    # R writes no name at all over its row names.
+    if len(first.cells) == width - 1 and all(len(row.cells) == width for row in data):
+        return ["", *first.cells]
+    layers = [[row.at(i) for i in range(width)] for row in header]
+    if len(set(layers[0]) - {""}) == first.filled:
+        return [next((name for name in stack if name), "") for stack in zip(*layers, strict=True)]
+    if above and above.filled > 1:
+        # A merged cell keeps its text in the first of the columns that it spans.
+        groups = [above.at(0)]
+        for i in range(1, width):
+            groups.append(above.at(i) or groups[-1])
+        layers.insert(0, groups)
+    return [" ".join(stack) for stack in zip(*layers, strict=True)]
+
+
+def _commented_names(comments: Sequence[str], width: int) -> list[str]:
+    labelled = [found[1] for line in comments if (found := _NAMES_COMMENT.match(line))]
+    last = [line for line in comments if any(letter.isalpha() for letter in line)][-1:]
+    for line in labelled or last:
+        for separator in (r"\|", r"\t", ";", ",", r"\s{2,}", r"\s+(?![(\[])"):
+            names = [name.strip() for name in re.split(separator, line)]
+            if len(names) == width and all(names):
+                return names
+    return [""] * width
+
+
+def find_footer(last: Sequence[Row], heading: Heading, *, whole: bool) -> list[Row]:
+    """The remarks and totals among the last rows of data. `whole` says that these are all."""
+    if len(heading.names) == 1 and not heading.types:
+        return []
+    candidates = reversed(last[1:][-MOST_FOOTER_ROWS:])
+    lone = list(takewhile(lambda row: _is_lone_text(row, heading.offset), candidates))
+    end = len(last) - len(lone)
+    # A name with no values is a row of data, unless something sets it apart.
+    while end < len(last) and not _is_remark(last[end], last[end - 1], heading):
+        end += 1
+    if end > 2 and _is_total(last[end - 1], last[: end - 1] if whole else None):
+        end -= 1
+    return list(last[end:])
+
+
+def _is_lone_text(row: Row, offset: int) -> bool:
+    return row.filled == 1 and kind(row.at(offset)) == "text"
+
+
+def _is_remark(row: Row, before: Row, heading: Heading) -> bool:
+    text = row.at(heading.offset)
+    if row.start > before.end or _REMARK.match(text):
+        return True
+    return len(heading.names) > 1 and (heading.offset in heading.types or len(row.cells) == 1)
+
+
+def _is_total(row: Row, data: Sequence[Row] | None) -> bool:
+    if not _TOTAL.fullmatch(next(cell for cell in row.cells if cell)):
+        return False
+    if data is None:
+        return True
+    for number in (Layout(thousands=",").number, Layout(decimal=",", thousands=".").number):
+        for index, cell in enumerate(row.cells):
+            total = number(cell)
+            parts = sum(number(other.at(index)) or 0 for other in data)
+            if total and abs(parts - total) <= 0.005 * abs(total):
+                return True
+    return False
