@@ -1,0 +1,96 @@
+"""What the engine asks of an agent, and what it offers one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from pydantic import JsonValue
+
+from workings.core.budget import Usage
+from workings.core.steps import Execution, Failure
+from workings.core.task import Task
+from workings.sandbox import Sandbox
+
+# Usage is known after each model call, only when the agent has finished, or never.
+Metering = Literal["live", "end-of-step", "none"]
+
+
+class Harness(Protocol):
+    """The engine, as a working agent sees it. Any thread may call these, and none raises."""
+
+    def activity(self, text: str = "") -> None:
+        """A sign of life, which holds off the idle timeout. Any text is shown to the user."""
+
+    def spend(self, usage: Usage, model: str | None = None) -> None:
+        """Records one model call, never a running total. It is on disk when this returns."""
+
+    def stopped(self) -> bool:
+        """Whether to end now and pay for nothing more: a cap, the idle timeout or the user."""
+
+    def execute(self, command: Sequence[str]) -> Execution:
+        """Runs and records an experiment, as `workings exec` does."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request. `prompt` is whole, so it also serves when `conversation` cannot be continued.
+
+    `schema` is the JSON Schema of the reply, where one is wanted; the prompt states it too, and the
+    engine validates. `results` holds the latest structured reply of each earlier capability, and
+    `feedback` what people asked for at gates, oldest first; the prompt names both. `transcript` is
+    the file to which the agent's raw output is appended.
+    """
+
+    prompt: str
+    capability: str
+    task: Task
+    sandbox: Sandbox
+    harness: Harness
+    transcript: Path
+    results: Mapping[str, JsonValue]
+    feedback: Sequence[str] = ()
+    model: str | None = None
+    conversation: str | None = None
+    schema: Mapping[str, JsonValue] | None = None
+
+    @property
+    def workspace(self) -> Path:
+        return self.sandbox.cwd
+
+    @property
+    def home(self) -> Path:
+        """The agent's own folder. It lasts for the run, and the agent's shell can write it."""
+        return Path(self.sandbox.env["HOME"])
+
+
+@dataclass(frozen=True)
+class Reply:
+    """An agent's last message. One that `Harness.stopped` cut short fails as `stopped`."""
+
+    text: str = ""
+    failure: Failure | None = None
+    conversation: str | None = None
+
+
+STOPPED = Failure(kind="stopped", message="stopped before it finished")
+
+
+class Agent(Protocol):
+    """An adapter. Its class takes an `AgentChoice`, and raises WorkingsError if that cannot work.
+
+    It makes one attempt at a call and classifies a failure; waiting and retrying are the engine's.
+    """
+
+    @property
+    def metering(self) -> Metering: ...
+
+    @property
+    def priced(self) -> bool:
+        """False if it is known beforehand that its tokens have no price."""
+
+    @property
+    def trusted(self) -> bool:
+        """True if it runs only Workings' own code, and so may work without a sandbox."""
+
+    def work(self, call: Call) -> Reply: ...

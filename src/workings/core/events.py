@@ -1,0 +1,161 @@
+"""Everything that can happen in a run. These records are the journal's format."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue
+
+from workings.core.budget import Limits, Usage
+from workings.core.recipe import Recipe
+from workings.core.record import Record
+from workings.core.settings import Isolation, Settings
+from workings.core.steps import Contract, Decision, Execution, Failure, Move, Outcome, StopReason
+from workings.core.task import Task
+from workings.core.verdicts import Finding, Verdict
+
+FORMAT = 1
+
+
+class Stamped(Record):
+    """`at` is the time in UTC. `elapsed` is the seconds charged to the run so far."""
+
+    at: str = ""
+    elapsed: float = 0.0
+
+
+class RunStarted(Stamped):
+    type: Literal["run_started"] = "run_started"
+    format: int = FORMAT
+    task: Task
+    recipe: Recipe
+    settings: Settings
+    limits: Limits
+    isolation: Isolation
+
+
+class RunResumed(Stamped):
+    type: Literal["run_resumed"] = "run_resumed"
+    settings: Settings
+    limits: Limits
+    isolation: Isolation
+
+
+class Prepared(Stamped):
+    """`supplied` is a snapshot of the data and papers. `linked` are the files left in place."""
+
+    type: Literal["prepared"] = "prepared"
+    supplied: str
+    linked: tuple[str, ...] = ()
+
+
+class StepStarted(Stamped):
+    type: Literal["step_started"] = "step_started"
+    step: int
+    move: Move
+    contract: Contract
+    prompt_chars: int
+    snapshot: str
+
+
+class Spent(Stamped):
+    type: Literal["spent"] = "spent"
+    step: int
+    usage: Usage
+    model: str | None = None
+
+
+class CallFailed(Stamped):
+    """A call that the provider failed, kept apart from what the research found."""
+
+    type: Literal["call_failed"] = "call_failed"
+    step: int
+    failure: Failure
+    model: str | None = None
+
+
+class Tick(Stamped):
+    """Written during long work, so that a crash loses little of the clock."""
+
+    type: Literal["tick"] = "tick"
+
+
+class ExecutionStarted(Stamped):
+    type: Literal["execution_started"] = "execution_started"
+    execution: Execution
+
+
+class ExecutionFinished(Stamped):
+    type: Literal["execution_finished"] = "execution_finished"
+    execution: Execution
+
+
+class StepFinished(Stamped):
+    type: Literal["step_finished"] = "step_finished"
+    step: int
+    outcome: Outcome
+    snapshot: str
+    failure: Failure | None = None
+    reply: str = ""
+    result: JsonValue = None
+    conversation: str | None = None
+
+
+class Checked(Stamped):
+    """A verdict on a step, or with no step on what the run delivers."""
+
+    type: Literal["checked"] = "checked"
+    step: int | None
+    check: str
+    snapshot: str
+    verdict: Verdict
+
+
+class GateOpened(Stamped):
+    type: Literal["gate_opened"] = "gate_opened"
+    step: int
+
+
+class GateDecided(Stamped):
+    type: Literal["gate_decided"] = "gate_decided"
+    step: int
+    decision: Decision
+
+
+class RestoreStarted(Stamped):
+    """`replaced` is the snapshot that the workspace had, which stays in the store."""
+
+    type: Literal["restore_started"] = "restore_started"
+    step: int
+    snapshot: str
+    replaced: str
+
+
+class RestoreFinished(Stamped):
+    type: Literal["restore_finished"] = "restore_finished"
+
+
+class RunStopped(Stamped):
+    type: Literal["run_stopped"] = "run_stopped"
+    state: Literal["complete", "incomplete", "unavailable", "interrupted"]
+    stop_reason: StopReason | None
+    findings: tuple[Finding, ...] = ()
+
+
+Event = Annotated[
+    RunStarted
+    | RunResumed
+    | Prepared
+    | StepStarted
+    | Spent
+    | CallFailed
+    | Tick
+    | ExecutionStarted
+    | ExecutionFinished
+    | StepFinished
+    | Checked
+    | GateOpened
+    | GateDecided
+    | RestoreStarted
+    | RestoreFinished
+    | RunStopped,
+    Field(discriminator="type"),
+]

@@ -1,0 +1,56 @@
+"""What the user chooses. The same names serve as flags, TOML keys and Python arguments."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from workings.core.budget import Duration
+from workings.core.record import Record
+
+Role = Literal["worker", "reviewer", "routine"]
+Isolation = Literal["sandbox", "none"]
+
+
+class Tariff(Record):
+    """Dollars per million tokens. Cache reads and writes cost `input` unless priced."""
+
+    input: float = Field(ge=0, allow_inf_nan=False)
+    output: float = Field(ge=0, allow_inf_nan=False)
+    cached: float | None = Field(None, ge=0, allow_inf_nan=False)
+    cache_write: float | None = Field(None, ge=0, allow_inf_nan=False)
+
+
+class AgentChoice(Record):
+    """An agent and its model. It is stored with the run, so it names a key and never holds one."""
+
+    agent: str = "baseline"
+    model: str | None = None
+    fallback_model: str | None = None
+    agent_command: str | None = None
+    base_url: str | None = None
+    key_variable: str | None = None
+    tariff: Tariff | None = None
+
+
+class Settings(AgentChoice):
+    """A cap of None is one that the user left to its default."""
+
+    recipe: str = "study"
+    approve: Literal["human", "auto"] = "human"
+    roles: dict[Role, AgentChoice] = Field(default_factory=dict)
+    max_cost: float | None = Field(None, gt=0, allow_inf_nan=False)
+    max_tokens: int | None = Field(None, gt=0)
+    max_steps: int | None = Field(None, gt=0)
+    deadline: Duration | None = Field(None, gt=0)
+    idle_timeout: Duration = Field(1200.0, gt=0)
+    patience: Duration = 60.0
+    sandbox: bool = True
+    offline: bool = False
+    python: str | None = None
+    expose: tuple[str, ...] = ()
+    pass_env: tuple[str, ...] = ()
+
+    def choice(self, role: Role) -> AgentChoice:
+        """Who does a role's work: its own agent, or else the run's."""
+        own = {name: getattr(self, name) for name in AgentChoice.model_fields}
+        return self.roles.get(role) or AgentChoice(**own)

@@ -1,0 +1,134 @@
+"""A run's own Python environment, and the sandbox that its agents and experiments share."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from workings.core.errors import WorkingsError
+from workings.core.layout import SUPPLIED
+from workings.core.state import State
+from workings.sandbox.confine import Sandbox
+from workings.sandbox.programs import program_paths
+from workings.store import RunFolder, place
+
+_SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/cuda/bin:/opt/homebrew/bin"
+# These say how the machine is set up, and hold no secret.
+_PASSED = (
+    "TZ",
+    "CUDA_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "OPENBLAS_CORETYPE",
+    "MKL_NUM_THREADS",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "REQUESTS_CA_BUNDLE",
+    "PIP_CERT",
+)
+_DESCRIBE = (
+    "import json, sys; "
+    "print(json.dumps([sys.executable, '%d.%d' % sys.version_info[:2], sys.path]))"
+)
+
+
+class Python(NamedTuple):
+    executable: Path
+    version: str
+    search_path: list[Path]
+
+
+def find_python(chosen: str | None) -> Python:
+    """The Python that experiments build on: the user's own, or else ours."""
+    if chosen is None:
+        executable, search_path = sys.executable, [p for p in sys.path if p.endswith("-packages")]
+        version = "{}.{}".format(*sys.version_info)
+    else:
+        try:
+            command = [shutil.which(chosen) or chosen, "-E", "-c", _DESCRIBE]
+            said = subprocess.run(command, capture_output=True, timeout=60, check=True, cwd="/")
+            executable, version, search_path = json.loads(said.stdout)
+        except (OSError, subprocess.SubprocessError, ValueError):
+            raise WorkingsError(
+                f"--python {chosen} does not run as a Python. Name an interpreter, "
+                "such as .venv/bin/python."
+            ) from None
+    folders = [Path(entry) for entry in search_path if entry and Path(entry).is_dir()]
+    return Python(Path(executable), version, folders)
+
+
+def prepare_environment(env: Path, chosen: str | None) -> None:
+    """Makes a virtual environment that sees the chosen Python's packages and installs its own.
+
+    It is written by hand because that takes no time, keeps what is installed, and mends the
+    environment of a run that has moved.
+    """
+    python = find_python(chosen)
+    real = python.executable.resolve()
+    env.mkdir(exist_ok=True)
+    place(env, "pyvenv.cfg", f"home = {real.parent}\ninclude-system-site-packages = false\n")
+    sites = [str(path) for path in python.search_path if path.name.endswith("-packages")]
+    place(
+        env,
+        f"lib/python{python.version}/site-packages/~inherited.pth",
+        "".join(f"import site; site.addsitedir({site!a})\n" for site in sites),
+    )
+    ours = shlex.quote(sys.executable)
+    pip = f"{ours} -P -m pip --python {shlex.quote(str(env / 'bin/python'))}"
+    for name, command in {"workings": f"{ours} -P -m workings", "pip": pip, "pip3": pip}.items():
+        place(env, f"bin/{name}", f'#!/bin/sh\nexec {command} "$@"\n')
+        (env / "bin" / name).chmod(0o755)
+    for name in ("python", "python3"):
+        (env / "bin" / name).unlink(missing_ok=True)
+        (env / "bin" / name).symlink_to(real)
+
+
+def python_sandbox(workspace: Path, home: Path, env: Path, chosen: str | None) -> Sandbox:
+    """A workspace with read-only supplied files, a home, and a prepared environment to read."""
+    python = find_python(chosen)
+    place(home, "tmp/.keep", "")
+    return Sandbox(
+        cwd=workspace,
+        env={
+            **{name: os.environ[name] for name in _PASSED if name in os.environ},
+            "PATH": f"{env / 'bin'}:{_SYSTEM_PATH}",
+            "VIRTUAL_ENV": str(env),
+            "HOME": str(home),
+            "TMPDIR": str(home / "tmp"),
+            "LANG": "C.UTF-8",
+            "MPLBACKEND": "Agg",
+            "PYTHONDONTWRITEBYTECODE": "1",
+            "PYTHONUNBUFFERED": "1",
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        },
+        writable=(workspace, home),
+        readable=(
+            env,
+            *(workspace / name for name in SUPPLIED),
+            *program_paths(python.executable),
+            *(path for path in python.search_path if not workspace.is_relative_to(path)),
+        ),
+        hidden=(Path.home(),),
+    )
+
+
+def run_sandbox(folder: RunFolder, state: State, *, confined: bool) -> Sandbox:
+    """Where a run's agents and experiments work. Its environment must have been prepared."""
+    settings, task = state.settings, state.task
+    base = python_sandbox(folder.workspace, folder.home, folder.env, settings.python)
+    linked = state.prepared.linked if state.prepared else ()
+    # A task's folder may hold its answers, and may sit under a system folder such as /opt.
+    beside = {Path(source).parent for source in (*task.data, *task.papers)}
+    return Sandbox(
+        cwd=base.cwd,
+        env={**base.env, **{n: os.environ[n] for n in settings.pass_env if n in os.environ}},
+        confined=confined,
+        writable=(*base.writable, folder.env),
+        readable=(*base.readable, *map(Path, (*linked, *settings.expose))),
+        hidden=(*base.hidden, folder.root, *(path for path in beside if len(path.parts) > 2)),
+    )

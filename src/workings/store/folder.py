@@ -1,0 +1,55 @@
+"""Where things are in a run's folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from workings.core.errors import WorkingsError
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """An agent can write `workspace`, `home` and `env`, and cannot see the rest."""
+
+    root: Path
+
+    @classmethod
+    def existing(cls, path: str | Path) -> Self:
+        folder = cls(Path(path).expanduser().resolve())
+        if not folder.journal.is_file():
+            raise WorkingsError(
+                f"{path} is not a run: it has no journal.jsonl. "
+                "Name the folder that was given to `workings run --out`."
+            )
+        return folder
+
+    @property
+    def journal(self) -> Path:
+        return self.root / "journal.jsonl"
+
+    @property
+    def workspace(self) -> Path:
+        return self.root / "workspace"
+
+    @property
+    def store(self) -> Path:
+        return self.root / "store"
+
+    @property
+    def home(self) -> Path:
+        return self.root / "home"
+
+    @property
+    def env(self) -> Path:
+        return self.root / "env"
+
+    @property
+    def stop_request(self) -> Path:
+        return self.root / "stop"
+
+    def step(self, index: int) -> Path:
+        """The folder with a step's prompt and the agent's raw output."""
+        return self.root / "steps" / f"{index:03}"
+
+    def execution_log(self, index: int) -> Path:
+        return self.root / "executions" / f"{index:03}.log"
