@@ -20,6 +20,7 @@ _DATE = re.compile(
 )
 _EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _MISSING = frozenset(MISSING)
+_SIGNS = frozenset({"-", "--", "–", "—", ".", "?", "na"})
 _BOOLEAN = TRUE | FALSE
 
 
@@ -32,6 +33,16 @@ def kind(cell: str) -> ColumnType | None:
     if _DATE.fullmatch(cell):
         return "date"
     return "boolean" if cell.lower() in _BOOLEAN else "text"
+
+
+def find_missing(columns: Iterable[Sequence[str]]) -> tuple[str, ...]:
+    """The missing-value markers, less those that are only levels of text, as "-" is beside "+"."""
+    levels, gaps = set[str](), set[str]()
+    for column in columns:
+        if signs := _SIGNS.intersection(column):
+            usual = Counter(filter(None, map(kind, column))).most_common(1)
+            (levels if usual and usual[0][0] == "text" else gaps).update(signs)
+    return tuple(marker for marker in MISSING if marker in gaps or marker not in levels)
 
 
 class Marks(NamedTuple):

@@ -33,9 +33,12 @@ class TextFile:
     compression: Literal["gzip"] | None
     encoding: str
 
-    def lines(self) -> Iterator[str]:
+    def open(self) -> io.TextIOWrapper:
         raw = open_bytes(self.path, self.compression)
-        with io.TextIOWrapper(raw, self.encoding, errors="replace", newline="") as text:
+        return io.TextIOWrapper(raw, self.encoding, errors="replace", newline="")
+
+    def lines(self) -> Iterator[str]:
+        with self.open() as text:
             for line in iter(partial(text.readline, LONGEST_LINE), ""):
                 if len(line) == LONGEST_LINE:
                     raise ValueError(f"a line is longer than {LONGEST_LINE:,} characters")

@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile, zip_longest
 from statistics import median_high
 from typing import NamedTuple
 
+from workings.core.text import printable
 from workings.profiling.cells import kind
 from workings.profiling.records import ColumnType, Layout
 
@@ -89,7 +90,7 @@ def find_heading(rows: Sequence[Row], comments: Sequence[str] = ()) -> Heading:
 
 def unique(names: Sequence[str]) -> list[str]:
     """Blank names become column_N, and repeated ones get _2, _3 and so on."""
-    names = [" ".join(name.split()) for name in names]
+    names = [" ".join(printable(name).split()) for name in names]
     written, result = set(names), dict[str, None]()
     copies: Counter[str] = Counter()
     for position, name in enumerate(names, 1):

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from workings.profiling import delimited
-from workings.profiling.cells import Marks, find_marks
+from workings.profiling.cells import Marks, find_marks, find_missing
 from workings.profiling.delimited import TextFile
 from workings.profiling.header import Heading, Row, find_footer, find_heading
 from workings.profiling.records import Layout
@@ -223,6 +223,7 @@ def _table(
         footer=len(footer),
         decimal=marks.decimal,
         thousands=marks.thousands,
+        missing=find_missing(_columns(heading.data)),
         **place,
     )
     below = [row.cells[heading.offset :] for row in footer]

@@ -1,0 +1,198 @@
+"""Array files: NumPy, HDF5, NetCDF and MATLAB. Nothing here unpickles."""
+
+import math
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from workings.core.text import clip
+from workings.profiling.contents import Contents
+from workings.profiling.records import Array
+
+MOST_ARRAYS = 200
+MOST_VALUES = 5_000_000
+"""The mean and range of a larger array come from this many of its first values."""
+LARGEST_MAT = 200_000_000
+"""Bytes. MATLAB 5 variables are loaded whole, so those of a larger file are only listed."""
+DEEPEST = 6
+
+_MOST_BYTES = 8 * MOST_VALUES
+
+
+def read_npy(path: Path) -> Contents:
+    with path.open("rb") as file:
+        return _contents(_npy(None, file))
+
+
+def read_npz(path: Path) -> Contents:
+    def arrays(archive: zipfile.ZipFile) -> Iterator[Array]:
+        for name in archive.namelist():
+            with archive.open(name) as file:
+                yield from _npy(name.removesuffix(".npy"), file)
+
+    with zipfile.ZipFile(path) as archive:
+        return _contents(arrays(archive))
+
+
+def _npy(name: str | None, file: IO[bytes]) -> Iterator[Array]:
+    npy = np.lib.format
+    old = npy.read_magic(file) == (1, 0)
+    shape, _, dtype = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)
+    if dtype.hasobject:
+        yield Array(name=name, shape=shape, dtype="object", note="Pickled objects, not loaded.")
+        return
+    size = min(math.prod(shape), _room(dtype)) * dtype.itemsize
+    content = file.read(size)
+    if len(content) < size:
+        raise ValueError("the file ends before its array does")
+    yield from _arrays(name, shape, np.frombuffer(content, dtype) if size else np.empty(0, dtype))
+
+
+def read_hdf5(path: Path, *, matlab: bool = False) -> Contents:
+    import h5py
+
+    found: list[Any] = []
+
+    def collect(name: str, item: Any) -> bool | None:
+        # MATLAB keeps the parts of cells under "#refs#"; NetCDF stores bare dimensions as arrays.
+        if isinstance(item, h5py.Dataset) and not (matlab and name.startswith("#")):
+            dimension = _text(item.attrs.get("NAME", "")).startswith("This is a netCDF dimension")
+            found.extend([] if dimension else [item])
+        return len(found) > MOST_ARRAYS or None
+
+    # Locks fail on read-only and network file systems.
+    with h5py.File(path, "r", locking=False) as file:
+        file.visititems(collect)
+        contents = _contents(array for item in found for array in _dataset(item, matlab))
+        netcdf = "_NCProperties" in file.attrs or path.suffix.lower() in (".nc", ".nc4")
+    return contents._replace(format="netcdf") if netcdf else contents
+
+
+def _dataset(dataset: Any, matlab: bool) -> Iterator[Array]:
+    name, stored = dataset.name.lstrip("/"), dataset.shape or ()
+    shape = stored[::-1] if matlab else stored
+    kind = _text(dataset.attrs.get("MATLAB_class", ""))
+    if kind == "char" or dataset.dtype.kind in "OSU" or dataset.shape is None:
+        text = dataset.dtype.kind in "SU" or (dataset.dtype.metadata or {}).get("vlen") in (
+            str,
+            bytes,
+        )
+        yield Array(name=name, shape=shape, dtype="text" if text else kind or "object")
+    elif dataset.is_virtual or dataset.external:
+        note = "Its values are in other files, and were not read."
+        yield Array(name=name, shape=shape, dtype=dataset.dtype.name, note=note)
+    else:
+        try:
+            values = dataset[_first_values(stored, dataset.dtype)]
+        except OSError as error:
+            note = f"Its values could not be read: {clip(str(error), 150)}"
+            yield Array(name=name, shape=shape, dtype=dataset.dtype.name, note=note)
+        else:
+            yield from _arrays(name, shape, values, dataset.attrs)
+
+
+def read_netcdf3(path: Path) -> Contents:
+    from scipy.io import netcdf_file
+
+    def arrays(file: Any) -> Iterator[Array]:
+        for name, variable in file.variables.items():
+            values = variable.data[_first_values(variable.shape, variable.data.dtype)]
+            yield from _arrays(name, variable.shape, values, variable._attributes)
+
+    with netcdf_file(path, mmap=True) as file:
+        return _contents(arrays(file))
+
+
+def read_mat(path: Path) -> Contents:
+    from scipy.io import loadmat, whosmat
+
+    with path.open("rb") as file:
+        listed = whosmat(file)
+        unpacked = sum(8 * math.prod(shape) for _, shape, kind in listed if kind != "sparse")
+        if max(path.stat().st_size, unpacked) > LARGEST_MAT:
+            note = "Too large to load."
+            return _contents(Array(name=n, shape=s, dtype=kind, note=note) for n, s, kind in listed)
+        variables = loadmat(file)
+    names = [name for name in variables if not name.startswith("__")]
+    return _contents(array for name in names for array in _matlab(name, variables[name], DEEPEST))
+
+
+def _matlab(name: str, value: Any, depth: int) -> Iterator[Array]:
+    if not isinstance(value, np.ndarray):
+        yield Array(name=name, shape=getattr(value, "shape", ()), dtype="sparse")
+    elif not value.dtype.hasobject:
+        yield from _arrays(name, value.shape, value)
+    elif value.dtype.names and value.size == 1 and depth:
+        for field in value.dtype.names:
+            yield from _matlab(f"{name}.{field}", value[field].flat[0], depth - 1)
+    else:
+        fields = value.dtype.names
+        note = clip("Fields: " + ", ".join(fields), 300) if fields else None
+        yield Array(name=name, shape=value.shape, dtype="struct" if fields else "cell", note=note)
+
+
+def _contents(arrays: Iterable[Array]) -> Contents:
+    found = list(islice(arrays, MOST_ARRAYS + 1))
+    note = f"Only the first {MOST_ARRAYS} arrays are listed." if found[MOST_ARRAYS:] else None
+    return Contents(arrays=found[:MOST_ARRAYS], note=note)
+
+
+def _room(dtype: np.dtype[Any]) -> int:
+    return max(1, min(MOST_VALUES, _MOST_BYTES // max(1, dtype.itemsize)))
+
+
+def _first_values(shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[slice, ...]:
+    """The leading block of an array that fits the limit."""
+    room, slices = _room(dtype), []
+    for length in reversed(shape):
+        slices.append(slice(min(length, room)))
+        room = max(1, room // max(1, length))
+    return tuple(reversed(slices))
+
+
+def _arrays(
+    name: str | None, shape: tuple[int, ...], values: Any, attributes: Mapping[str, Any] = {}
+) -> Iterator[Array]:
+    """One array, or one for each field of a record array. `values` may be just the first ones."""
+    values = np.asarray(values)
+    dtype = values.dtype
+    if dtype.names:
+        for field in dtype.names:
+            inner = f"{name}.{field}" if name else field
+            yield from _arrays(inner, shape + dtype[field].shape, values[field])
+        return
+    notes = [
+        f"{key}: {_text(attributes[key])}." for key in ("long_name", "units") if key in attributes
+    ]
+    statistics = _statistics(values, attributes) if dtype.kind in "biuf" else {}
+    if statistics and values.size < math.prod(shape):
+        notes.append(f"The figures are for the first {values.size:,} values.")
+    kind = "text" if dtype.kind in "SU" else dtype.name
+    yield Array(name=name, shape=shape, dtype=kind, note=" ".join(notes) or None, **statistics)
+
+
+def _statistics(values: Any, attributes: Mapping[str, Any]) -> dict[str, Any]:
+    def numbers(key: str) -> Any:
+        found = np.ravel(attributes.get(key, []))
+        return found if found.dtype.kind in "iuf" else np.empty(0)
+
+    present = np.isfinite(values)
+    for marker in (*numbers("_FillValue"), *numbers("missing_value")):
+        present &= values != marker
+    kept = values[present].astype(np.float64)
+    figures: dict[str, Any] = {"missing": int(values.size - kept.size)}
+    if kept.size:
+        with np.errstate(all="ignore"):
+            kept *= np.prod(numbers("scale_factor"))
+            kept += np.sum(numbers("add_offset"))
+            found = {"mean": kept.mean(), "min": kept.min(), "max": kept.max()}
+        figures |= {key: float(value) for key, value in found.items() if np.isfinite(value)}
+    return figures
+
+
+def _text(value: object) -> str:
+    return clip(value.decode(errors="replace") if isinstance(value, bytes) else str(value), 80)

@@ -1,0 +1,190 @@
+"""A profile as Markdown of bounded length, for a prompt or a terminal."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from workings.core.text import clip, printable
+from workings.profiling.records import Array, Column, DataFile, KeyColumn, Layout, Profile, Table
+
+
+class _Detail(NamedTuple):
+    described: int
+    """Columns or arrays that get a line each."""
+    named: int
+    """Further columns that are only named."""
+    tables: int
+    summaries: int
+    """Patterns and keys."""
+
+
+# The first of these that fits is used.
+_DETAILS = (
+    _Detail(200, 1000, 50, 50),
+    _Detail(60, 200, 20, 20),
+    _Detail(25, 100, 10, 12),
+    _Detail(10, 60, 6, 8),
+    _Detail(0, 60, 6, 8),
+    _Detail(0, 12, 3, 6),
+    _Detail(0, 0, 0, 6),
+)
+
+
+def describe(profile: Profile, most: int = 8000) -> str:
+    """At most `most` characters. Detail goes first, then the last files."""
+    for detail in _DETAILS:
+        parts = [_overview(profile, detail), *(_file(file, detail) for file in profile.files)]
+        text = ("\n\n" if detail.tables else "\n").join(parts)
+        if len(text) <= most:
+            return text
+    room = most - len(_left_out(len(parts)))
+    kept = 0
+    while (room := room - len(parts[kept]) - 1) >= 0:
+        kept += 1
+    kept = max(kept, 1)
+    return clip("\n".join(parts[:kept]) + _left_out(len(parts) - kept), max(most, 10))[:most]
+
+
+def _left_out(count: int) -> str:
+    return f"\n\n{count:,} more file(s) are not shown; `workings profile --json` lists them."
+
+
+def _overview(profile: Profile, detail: _Detail) -> str:
+    examples = {name for pattern in profile.patterns for name in pattern.examples}
+    single = [file for file in profile.files if file.path not in examples]
+    count = len(single) + sum(pattern.count for pattern in profile.patterns)
+    size = sum(file.size for file in single) + sum(pattern.size for pattern in profile.patterns)
+    lines = [f"{_count(count, 'file')}, {_size(size)}. {profile.note or ''}".strip()]
+    if profile.patterns:
+        lines += ["", "Similar files, of which only examples were read:", ""]
+        largest = sorted(profile.patterns, key=lambda pattern: -pattern.count)
+        found = [f"{_code(p.pattern)}: {p.count:,} files, {_size(p.size)}" for p in largest]
+        lines += [f"- {line}" for line in _some(found, detail.summaries)]
+    if profile.keys:
+        lines += ["", "Likely keys:", ""]
+        found = [
+            f"{_place(key.column)} matches "
+            + ", ".join(_some([_place(other) for other in key.references], 4))
+            for key in profile.keys
+        ]
+        lines += [f"- {line}" for line in _some(found, detail.summaries)]
+    return "\n".join(lines) + ("" if detail.tables else "\n")
+
+
+def _file(file: DataFile, detail: _Detail) -> str:
+    title = f"{_code(file.path)} ({file.format}, {_size(file.size)})"
+    remark = _plain(file.problem or file.note or "", 700)
+    if not detail.tables:
+        shapes = ", ".join(f"{t.rows:,} × {len(t.columns):,}" for t in file.tables[:3])
+        return f"- {title} {shapes or clip(remark, 80)}".rstrip()
+    parts = [f"### {title}", remark]
+    for table in file.tables[: detail.tables]:
+        parts += _table(table, detail)
+    if rest := file.tables[detail.tables :]:
+        names = [_code(table.name or "") for table in rest]
+        parts.append(f"More tables: {', '.join(_some(names, 10))}.")
+    arrays = _some([_array(array) for array in file.arrays], detail.described or detail.tables)
+    parts.append("\n".join(f"- {line}" for line in arrays))
+    return "\n\n".join(filter(None, parts))
+
+
+def _table(table: Table, detail: _Detail) -> Iterator[str]:
+    name = f"Table {_code(table.name)}: " if table.name else ""
+    size = f"{name}{_count(table.rows, 'row')}, {_count(len(table.columns), 'column')}."
+    how = "; ".join(_reading(table.layout)) if table.layout else ""
+    yield " ".join(filter(None, [size, how and f"Layout: {how}.", _plain(table.note or "", 600)]))
+    if shown := table.columns[: detail.described]:
+        rows = [f"| {_code(c.name)} | {c.type} | {c.missing:,} | {_values(c)} |" for c in shown]
+        yield "\n".join(["| Column | Type | Missing | Values |", "|---|---|---|---|", *rows])
+    if rest := table.columns[detail.described :]:
+        names = _some([_code(column.name) for column in rest], detail.named)
+        yield f"{'More columns' if shown else 'Columns'}: {', '.join(names)}."
+
+
+def _reading(layout: Layout) -> Iterator[str]:
+    """How the file departs from what a plain CSV reader expects."""
+    if layout.delimiter != ",":
+        names = {None: "white space", "\t": "tabs", ";": "semicolons", "|": "vertical bars"}
+        yield f"separated by {names[layout.delimiter]}"
+    if layout.encoding != "utf-8":
+        yield f"encoding {layout.encoding}"
+    if layout.skip != 1:
+        yield f"data starts on {'row' if layout.sheet else 'line'} {layout.skip + 1}"
+    if layout.decimal == ",":
+        yield "decimal comma"
+    if layout.thousands:
+        yield f"thousands mark {layout.thousands!r}"
+    if markers := [_code(marker) for marker in layout.missing if marker]:
+        yield f"missing values written {', '.join(_some(markers, 6))}"
+
+
+def _values(column: Column) -> str:
+    parts = []
+    if column.type == "boolean" and column.mean is not None:
+        parts.append(f"{column.mean:.1%} true")
+    elif column.min is not None:
+        parts.append(_range(column))
+    if column.distinct == 0:
+        parts.append("empty")
+    elif column.type == "text" and column.levels:
+        levels = [f"{_code(level.value, 30)} ×{level.count:,}" for level in column.levels[:6]]
+        more = (column.distinct or 0) - len(levels)
+        parts.append(", ".join(levels + ([f"and {more} more"] if more else [])))
+    elif column.type == "text" or (column.type == "number" and column.levels[1:]):
+        parts.append(f"{'many' if column.distinct is None else f'{column.distinct:,}'} distinct")
+    return "; ".join(parts + ([_plain(column.note, 200)] if column.note else []))
+
+
+def _array(array: Array) -> str:
+    shape = " × ".join(f"{length:,}" for length in array.shape) or "scalar"
+    parts = [f"{_code(array.name) + ': ' if array.name else ''}{shape}, {_plain(array.dtype, 40)}"]
+    if array.min is not None:
+        parts.append(_range(array))
+    if array.missing:
+        parts.append(f"{array.missing:,} missing")
+    return "; ".join(parts + ([_plain(array.note, 200)] if array.note else []))
+
+
+def _range(of: Column | Array) -> str:
+    if of.min == of.max:
+        return f"always {_number(of.min)}"
+    mean = "" if of.mean is None else f", mean {_number(of.mean)}"
+    return f"{_number(of.min)} to {_number(of.max)}{mean}"
+
+
+def _number(value: float | str | None) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.0f}" if 1e5 <= abs(value) < 1e12 else f"{value:.6g}"
+
+
+def _place(key: KeyColumn) -> str:
+    table = f" {_code(key.table)}" if key.table else ""
+    return f"{_code(key.column)} in {_code(key.path)}{table}"
+
+
+def _some(items: Sequence[str], most: int) -> list[str]:
+    return [*items[:most], *([f"and {len(items) - most:,} more"] if items[most:] else [])]
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _size(size: int) -> str:
+    for unit, factor in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= factor:
+            return f"{size / factor:.1f} {unit}"
+    return _count(size, "byte")
+
+
+def _line(text: str, most: int) -> str:
+    return clip(" ".join(printable(text).splitlines()), most).replace("|", r"\|")
+
+
+def _plain(text: str, most: int) -> str:
+    """Notes quote the data, which must not turn into links, HTML or code."""
+    return _line(text, most).translate({ord(mark): f"\\{mark}" for mark in "<[`*"})
+
+
+def _code(text: str, most: int = 160) -> str:
+    return "`" + _line(text, most).replace("`", "'") + "`"
