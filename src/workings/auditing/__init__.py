@@ -1,0 +1,1 @@
+"""The audit: checks of a study that need no model."""

@@ -1,0 +1,142 @@
+"""Following a link's fragment to the values that it names."""
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from workings.auditing.numbers.readers import SUFFIXES, as_number, read_sheet
+from workings.auditing.numbers.stored import Cell, Row, Sheet, pointer_step
+from workings.core.errors import WorkingsError
+
+
+class Target(NamedTuple):
+    """What a fragment names: one `cell`, an entry that is `text`, some `rows`, or a `problem`."""
+
+    cell: Cell | None = None
+    text: str | None = None
+    rows: frozenset[Row] = frozenset()
+    problem: str = ""
+
+
+def stored_values(path: Path) -> Iterator[tuple[str, float]]:
+    """Each `(where, value)` of a result file, NaN included; nothing for other kinds of file.
+
+    Raises WorkingsError if the file is malformed or past a limit.
+    """
+    if path.suffix.lower() not in SUFFIXES:
+        return iter(())
+    try:
+        sheet = read_sheet(path, path.name)
+    except WorkingsError as error:
+        raise WorkingsError(f"{path.name} was not read: {error}") from error
+    return ((cell.where, cell.value) for cell in sheet.cells())
+
+
+def resolve(path: Path, where: str) -> float | None:
+    """The number at `where` in a result file, or None if there is none or it cannot be read."""
+    try:
+        cell = follow(read_sheet(path, path.name), where).cell
+    except WorkingsError:
+        return None
+    return cell.value if cell else None
+
+
+def follow(sheet: Sheet, fragment: str) -> Target:
+    """The target of a fragment, percent-encoded or not."""
+    if sheet.layout != "tree":
+        return _follow_row(sheet, fragment)
+    target = _follow_pointer(sheet, fragment)
+    return _follow_pointer(sheet, unquote(fragment)) if target.problem else target
+
+
+def _follow_pointer(sheet: Sheet, pointer: str) -> Target:
+    pointer = "/" + pointer.removeprefix("/")
+    places = sheet.places()
+    parent, _, step = pointer.rpartition("/")
+    if pointer in places:
+        inside = (r for r in sheet.rows if r.place == pointer or r.place.startswith(pointer + "/"))
+        return Target(rows=frozenset(inside))
+    if parent in places and (found := _entry(sheet, places[parent], step, pointers=True)):
+        return found
+    while parent not in places:
+        parent, _, step = parent.rpartition("/")
+    row = places[parent]
+    steps = [pointer_step(leaf) for leaf in sheet.leaves[row.start : row.end][:200]]
+    steps += [
+        place.rpartition("/")[2] for place in places if place and place.rpartition("/")[0] == parent
+    ]
+    return Target(problem=f"{parent or 'the top level'} has no {step!r}{_hint(step, steps)}")
+
+
+def _entry(sheet: Sheet, row: Row, name: str, *, pointers: bool = False) -> Target | None:
+    spell = pointer_step if pointers else str
+    if name.isdecimal() and len(name) < 9 and row.start + int(name) < row.end:
+        item = Cell(sheet, row.start + int(name))
+        if item.leaf == int(name):
+            return Target(cell=item)
+    for cell in sheet.cells(row):
+        if spell(cell.leaf) == name:
+            return Target(cell=cell)
+    return next((Target(text=text) for leaf, text in row.texts if spell(leaf) == name), None)
+
+
+def _follow_row(sheet: Sheet, fragment: str) -> Target:
+    parts = re.split(r"(?:^|&)(row|col)(?:umn)?=", fragment)
+    fields = {key: unquote(value) for key, value in zip(parts[1::2], parts[2::2], strict=True)}
+    if parts[0] or not fields:
+        return Target(problem="a place in a table is written #row=LABEL&col=NAME")
+    label, column = fields.get("row"), fields.get("col")
+    rows = sheet.rows if label is None else _rows_labelled(sheet, label)
+    if not rows:
+        places = (row.place for row in sheet.rows)
+        return Target(problem=f"no row is labelled {label!r}{_hint(label or '', places)}")
+    if column is None:
+        return Target(rows=frozenset(rows))
+    names = sheet.columns or [str(cell.leaf) for cell in sheet.cells(rows[0])]
+    spelled = [column, *(name for name in names if _loose(name) == _loose(column))]
+    target = next((found for name in spelled if (found := _entry(sheet, rows[0], name))), None)
+    if target is None:
+        return Target(problem=f"there is no column {column!r}{_hint(column, names)}")
+    if len(rows) > 1:
+        cause = "no row is named" if label is None else f"{len(rows)} rows are labelled {label!r}"
+        return Target(problem=f"{cause}; choose one, as in #{sheet.where(rows[0], column)}")
+    return target
+
+
+def _rows_labelled(sheet: Sheet, label: str) -> list[Row]:
+    """By the row's own label, else the first column, else any labels, else the row's number."""
+    if row := sheet.places().get(label):
+        return [row]
+    if sheet.layout == "text":
+        return []
+    first = sheet.columns[0] if sheet.columns else ""
+    wanted, parts = _loose(label), {_loose(part) for part in re.split(r"[,|]", label)}
+    by_first, by_any = [], []
+    for row in sheet.rows:
+        entries = {leaf: _loose(text) for leaf, text in row.texts}
+        if row.end > row.start and sheet.leaves[row.start] == first:
+            entries[first] = sheet.values[row.start]
+        labels = {*entries.values(), *map(_loose, row.place.lstrip("@").split(","))}
+        if entries.get(first) == wanted:
+            by_first.append(row)
+        elif wanted in labels or parts <= labels:
+            by_any.append(row)
+    number = label.removeprefix("@")
+    counted = number.isdecimal() and len(number) < 9 and int(number) > 0
+    return by_first or by_any or (sheet.rows[int(number) - 1 : int(number)] if counted else [])
+
+
+def _loose(label: str) -> str | float:
+    """Labels agree whatever their case and spacing, and 2 agrees with 2.0."""
+    number = as_number(label)
+    return " ".join(label.replace("+", " ").casefold().split()) if number is None else number
+
+
+def _hint(wanted: str, choices: Iterable[str]) -> str:
+    known = [choice for choice, _ in zip(choices, range(500), strict=False)]
+    if close := difflib.get_close_matches(wanted[:100], known, n=1):
+        return f" (did you mean {close[0]!r}?)"
+    return f" (it has {', '.join(known[:6])}{', …' if len(known) > 6 else ''})" if known else ""

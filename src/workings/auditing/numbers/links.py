@@ -1,0 +1,110 @@
+"""Checking linked numbers against their targets."""
+
+import posixpath
+import re
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from workings.auditing.numbers.claims import Claim
+from workings.auditing.numbers.fragments import Target, follow
+from workings.auditing.numbers.matching import Matcher
+from workings.auditing.numbers.numerals import read_numerals
+from workings.auditing.numbers.outcomes import Outcome, stored, traced
+from workings.auditing.numbers.passages import Link
+from workings.auditing.numbers.readers import SUFFIXES
+from workings.auditing.numbers.sources import Sources
+from workings.auditing.numbers.stored import Cell, Sheet
+from workings.auditing.numbers.words import words
+
+_LINE_ANCHOR = re.compile(r"L[0-9]+(?:-L?[0-9]+)?")
+
+
+class Destination(NamedTuple):
+    """Where a link leads. Without a sheet or a problem, it leads to no result."""
+
+    sheet: Sheet | None = None
+    target: Target = Target()
+
+
+def is_external(link: Link) -> bool:
+    return bool(re.match(r"//|[A-Za-z][A-Za-z0-9+.-]+:", link.href)) and link.href[:5] != "file:"
+
+
+def destination(link: Link, folder: str, sources: Sources) -> Destination:
+    """Follows a link from the report's `folder`, never out of the workspace."""
+    address, _, fragment = link.href.partition("#")
+    if not address or is_external(link):
+        return Destination()
+    address = unquote(address.partition("?")[0])
+    file = posixpath.normpath(posixpath.join(folder, address))
+    path = sources.locate(file) if not address.startswith("file:") else None
+    suffix = posixpath.splitext(file)[1].lower()
+    pointed = fragment.startswith(("/", "row=", "col="))
+    if path is None:
+        outside = "it leads out of the workspace or to the report itself; link a file in outputs/"
+        return _broken(outside) if pointed or suffix in SUFFIXES - {".md"} else Destination()
+    if not sources.exists(file):
+        meant = [f for f in sources.files("result") if f.endswith("/" + posixpath.basename(file))]
+        hint = f" (did you mean {posixpath.relpath(meant[0], folder or '.')}?)" if meant else ""
+        return _broken(f"there is no file {file}{hint}")
+    if sources.role(file) not in ("result", "data") or suffix not in SUFFIXES:
+        reason = f"{file} is not a result file; save the value as JSON or CSV in outputs/"
+        return _broken(reason) if pointed and sources.role(file) != "code" else Destination()
+    sheet = sources.sheet(file)
+    if isinstance(sheet, str):
+        return _broken(f"{file} was not read: {sheet}") if pointed else Destination()
+    if not fragment or (not pointed and (sheet.layout == "text" or _LINE_ANCHOR.match(fragment))):
+        return Destination(sheet)
+    return Destination(sheet, follow(sheet, fragment))
+
+
+def _broken(problem: str) -> Destination:
+    return Destination(target=Target(problem=problem))
+
+
+def check_cell(claim: Claim, cell: Cell) -> Outcome:
+    """A linked number must be its target, rounded and scaled as the text announces."""
+    if claim.factor_for(cell.value, cell.column, bounds=True) is not None:
+        return traced(cell)
+    numeral = claim.numeral
+    hint = ""
+    if numeral.shows(-cell.value):
+        hint = " The sign differs."
+    elif numeral.shows(cell.value * 100):
+        hint = " If it is a percentage, add the % sign."
+    problem = f"is not its link's value: {stored(cell)}.{hint} Correct the number or the link."
+    return Outcome("contradicted", cell.evidence, problem)
+
+
+def check_text(claim: Claim, text: str) -> Outcome | None:
+    """A link to an entry that is not a number. None if the number is part of that text."""
+    if any(
+        claim.numeral.shows(n.value) or claim.numeral.shows(-n.value) for n in read_numerals(text)
+    ):
+        return None
+    held = f"the text {text[:60]!r}" if text else "nothing"
+    return Outcome("contradicted", None, f"links to an entry that holds {held}. Link a number.")
+
+
+def check_quantity(matcher: Matcher, cell: Cell, rival: Cell) -> Outcome | None:
+    """A link that is faithful to its target, while the words around it name `rival`.
+
+    It is an error if the target is a sibling of the rival that another row or column of the same
+    table names. Prose is looser, so there it takes a clear case to earn even a warning.
+    """
+    claim = matcher.claim
+    if rival.sheet is not cell.sheet or len(rival.path) != len(cell.path):
+        return None
+    differing = [(a, b) for a, b in zip(cell.path, rival.path, strict=True) if a != b]
+    clear = all(matcher.cover(b) > 0.85 and matcher.apart(a, b) < 0.5 for a, b in differing)
+    if not claim.spot and not (clear and len(differing) == 1):
+        return None
+    labels = [words(p.text) for p in claim.block.rows[0]] if claim.spot else []
+    labels += [words(p.text) for row in claim.block.rows[1:] for p in row[:2]]
+    sure = clear and all(any(words(a) <= label for label in labels) for a, _ in differing)
+    namer = "its row and column" if claim.spot else "the words around it"
+    problem = (
+        f"links to {cell}, but {namer} name another value: {stored(rival)}. "
+        "Link and write that value, or correct the label."
+    )
+    return Outcome("contradicted" if sure else "unsupported", rival.evidence, problem)

@@ -1,0 +1,183 @@
+"""A report as passages of plain text that remember where each character came from.
+
+markdown-it gives lines for blocks and no position at all inside them. So the inline rules are
+wrapped to note the span that each consumed, and markup is then cut from the raw text.
+"""
+
+import html
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from markdown_it import MarkdownIt, rules_inline
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.front_matter import front_matter_plugin
+
+from workings.auditing.numbers.passages import Glyph, Link, Passage, plain
+
+_Rule = Callable[[StateInline, bool], bool]
+_RULES: dict[str, _Rule] = {
+    "autolink": rules_inline.autolink,
+    "backticks": rules_inline.backtick,
+    "emphasis": rules_inline.emphasis.tokenize,
+    "entity": rules_inline.entity,
+    "html_inline": rules_inline.html_inline,
+    "image": rules_inline.image,
+    "link": rules_inline.link,
+}
+_TAGS = {"<sup>": "^{", "</sup>": "}", "<sub>": "_{", "</sub>": "}"}
+_HTML = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|pre)\b.*?(?:</\1>|\Z)|</?[a-z][^<>]*>|&#?\w+;", re.I | re.S
+)
+
+
+def parser() -> MarkdownIt:
+    """The dialect that reports are read in: CommonMark, tables, front matter and $maths$.
+
+    Raw HTML is parsed as HTML, so whoever renders the tokens must escape it.
+    """
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(front_matter_plugin)
+    return markdown.use(
+        dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True
+    )
+
+
+def parse(text: str) -> list[Token]:
+    """The report's tokens in that dialect."""
+    return parser().parse(text)
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A paragraph, heading, formula or table. `lead` introduces the list that it is part of."""
+
+    kind: Literal["paragraph", "heading", "formula", "table"]
+    passage: Passage
+    headings: tuple[str, ...]
+    lead: str = ""
+    rows: list[list[Passage]] = field(default_factory=list)
+
+
+def read_blocks(text: str) -> list[Block]:
+    """The blocks that can claim something, in order. `text` has `\\n` line ends."""
+    reader = _Reader(text)
+    blocks: list[Block] = []
+    headings: dict[str, str] = {}
+    leads: list[str] = []
+    for previous, token in zip([None, *reader.tokens], reader.tokens, strict=False):
+        path = tuple(headings.values())
+        within = previous.type if previous and token.type == "inline" else token.type + "!"
+        match within:
+            case "bullet_list_open!" | "ordered_list_open!":
+                parents = [b for b in blocks[-200:] if b.lead.count("\n") <= len(leads)]
+                leads.append((parents[-1].passage.text if parents else "") + "\n")
+            case "bullet_list_close!" | "ordered_list_close!":
+                leads.pop()
+            case "table_open!":
+                blocks.append(Block("table", Passage(), path))
+            case "tr_open!":
+                blocks[-1].rows.append([])
+            case "th_open" | "td_open":
+                blocks[-1].rows[-1].append(reader.inline(token))
+            case "heading_open" if previous:
+                passage = reader.inline(token)
+                headings = {tag: title for tag, title in headings.items() if tag < previous.tag}
+                blocks.append(Block("heading", passage, tuple(headings.values())))
+                headings[previous.tag] = passage.text
+            case "paragraph_open":
+                blocks.append(Block("paragraph", reader.inline(token), path, "".join(leads)))
+            case "math_block!" | "math_block_label!":
+                blocks.append(Block("formula", reader.formula(token), path))
+            case "html_block!":
+                blocks.append(Block("paragraph", reader.html(token), path))
+    return blocks
+
+
+class _Reader:
+    """Turns tokens into passages. Tokens must be read in order, for the cells of one line."""
+
+    def __init__(self, text: str) -> None:
+        self._markdown = parser().disable("inline")
+        for name, rule in _RULES.items():
+            self._markdown.inline.ruler.at(name, _noting(name, rule))
+        self._env: dict[str, Any] = {}
+        self._lines = text.replace("\0", "\ufffd").split("\n")
+        self._line, self._col = -1, 0
+        self.tokens = self._markdown.parse(text, self._env)
+
+    def inline(self, token: Token) -> Passage:
+        spans: list[tuple[str, int, int, list[Token]]] = []
+        env = {**self._env, "source": token.content, "spans": spans}
+        self._markdown.inline.parse(token.content, self._markdown, env, [])
+        glyphs = list(self._locate(token))
+        shown = list(token.content)
+        links: list[Link] = []
+        for rule, start, end, made in spans:
+            raw = token.content[start:end]
+            if rule == "link":
+                opening = next(t for t in made if t.type == "link_open")
+                label_end = opening.meta["label_end"]
+                links.append(Link(str(opening.attrs["href"]), glyphs[start].line))
+                for index in range(start, label_end):
+                    glyphs[index] = glyphs[index]._replace(link=links[-1])
+                shown[start], shown[label_end:end] = "", [""] * (end - label_end)
+            elif rule == "backticks":
+                shown[start:end] = [char.strip("`") for char in raw]
+            elif rule != "emphasis" or any(t.tag in ("em", "strong") for t in made):
+                shown[start:end] = [_replacement(raw), *[""] * (end - start - 1)]
+        return plain(_shown(glyphs, shown), links)
+
+    def formula(self, token: Token) -> Passage:
+        return plain(list(self._locate(token)), [], formula=True)
+
+    def html(self, token: Token) -> Passage:
+        shown = list(token.content)
+        for tag in _HTML.finditer(token.content):
+            shown[tag.start() : tag.end()] = [_replacement(tag[0]), *[""] * (len(tag[0]) - 1)]
+        return plain(_shown(list(self._locate(token)), shown), [])
+
+    def _locate(self, token: Token) -> Iterator[Glyph]:
+        """Each character of a token's content, at its place in the source."""
+        first = token.map[0] if token.map else self._line
+        for line, part in enumerate(token.content.split("\n"), first):
+            source = self._lines[line] if line < len(self._lines) else ""
+            col = self._col if line == self._line else 0
+            if line > first:
+                yield Glyph("\n", line + 1, 0, 0)
+            # An escaped bar loses its backslash in a table, and a tab may turn into spaces.
+            for piece in re.findall(r"[ \t]+|\||[^|]+", part):
+                col = max(col, source.find(piece, col)) if piece.strip() else col
+                yield from (Glyph(c, line + 1, col + i, col + i + 1) for i, c in enumerate(piece))
+                col += len(piece) if piece.strip() else 0
+            self._line, self._col = line, col
+
+
+def _noting(name: str, rule: _Rule) -> _Rule:
+    def noted(state: StateInline, silent: bool) -> bool:
+        start, count = state.pos, len(state.tokens)
+        matched = rule(state, silent)
+        if matched and not silent and state.src is state.env["source"]:
+            made = state.tokens[count:]
+            if name == "link":
+                opening = next(t for t in made if t.type == "link_open")
+                opening.meta["label_end"] = state.md.helpers.parseLinkLabel(state, start, True)
+            state.env["spans"].append((name, start, state.pos, made))
+        return matched
+
+    return noted
+
+
+def _replacement(markup: str) -> str:
+    """What a reader sees of an entity, a tag, an image or an emphasis mark."""
+    if markup.startswith("&"):
+        return html.unescape(markup)
+    if markup.startswith(("*", "_")) or re.fullmatch(r"</?(?:b|i|em|strong|u)>", markup):
+        return ""
+    return _TAGS.get(markup.lower(), " ")
+
+
+def _shown(glyphs: list[Glyph], shown: list[str]) -> list[Glyph]:
+    return [g._replace(char=c) for g, text in zip(glyphs, shown, strict=True) for c in text]

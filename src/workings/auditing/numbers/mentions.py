@@ -1,0 +1,84 @@
+"""Telling a number that claims something from one that names, counts off or calculates."""
+
+import re
+from typing import Literal
+
+from workings.auditing.numbers.numerals import Numeral
+from workings.auditing.numbers.passages import Passage
+from workings.auditing.numbers.words import FILLERS
+
+# A "label" may be a result after all, such as the year of a peak: it counts only if it is traced.
+Mention = Literal["claim", "label", "nothing"]
+
+_CROSS_REFERENCE = re.compile(
+    r"""(?: \b(?: fig(?:ure)?|tab(?:le)?|sec(?:tion)?|subsection|eqn?|equation|appendix|chapter
+                | algorithm|theorem|lemma|listing|panel|ref(?:erence)?|page|version|python )s?\.?
+          | \b(?:pp|no|vol|v)\. | [§\#] )
+        \s?\(?(?:[A-Z]?[0-9.]+[a-z]?\)?(?:\s?[-–&]\s?|,?\s(?:and|to|or)\s|,\s(?=[0-9]\b))\(?)*\Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_IN_NAME = re.compile(
+    r"(?:[^\W\d][\w.]*[-‐‑–@]|[^\W\d]\w*\d/|[^\W\d]\.?|_\{?|\b0[0-9]+-|[^\W\d]\d+[.,:])\Z"
+)
+_FILE_NAME = re.compile(r"[\w./&-]*\.[a-z][a-z0-9]{1,4}\b|_")
+_NOT_A_UNIT = re.compile(r"(?:st|nd|rd|th|-?D)\b|[^\W\d_]{5,}|[^\W\d_]+[0-9]|[A-Z]{3,}|[a-f]\b")
+_CITATION = re.compile(r"\[[0-9]{1,3}(?:\s?[-–,;]\s?[0-9]{1,3})*\]|(?<![\w%] )\([0-9]{1,2}\)")
+_ENUMERATOR = re.compile(
+    r"\b(?:step|stage|phase|class|cluster|group|fold|level|type|case|layer|band|round|rank|top"
+    r"|run|trial|task|day|week|epoch|seed|index|id|row|line|column|experiment|hypothesis) \Z"
+)
+_OPENERS = FILLERS | {"all", "after", "these", "just", "some", "using", "among", "within", "nearly"}
+_OPERATOR_BEFORE = re.compile(r"(?:[\^*÷]\s?[{(]?|\}\{|sqrt\s?[{(]|[\w)}]\s?[-+−]\s)\Z")
+_OPERATOR_AFTER = re.compile(r"\s?[*^]|\s?[-+−/×]\s?(?:[^\W\d]|[({])|\s[-+−]\s")
+
+
+def mention(numeral: Numeral, passage: Passage) -> Mention:
+    text, start, end = passage.text, numeral.start, numeral.end
+    before, after = text[max(0, start - 60) : start], text[end : end + 60]
+    if _is_name(numeral, before, text[start:end], after):
+        return "nothing"
+    if _CROSS_REFERENCE.search(before) and not numeral.percent and not 0 < numeral.value < 1:
+        return "nothing"
+    if numeral.whole and _is_cited(before[-30:], text[start:end], after[:30]):
+        return "nothing"
+    if _is_in_formula(numeral, before, after, maths=passage.glyphs[start].maths):
+        return "nothing" if numeral.digits < 3 else "label"
+    if numeral.whole and not numeral.percent and _is_label(before, text[start:end], after):
+        return "label"
+    return "claim"
+
+
+def _is_name(numeral: Numeral, before: str, written: str, after: str) -> bool:
+    if numeral.signed:
+        return numeral.whole and before.endswith(("^{", "_{", "^"))
+    if _IN_NAME.search(before) or _FILE_NAME.match(after):
+        return True
+    return numeral.whole and bool(re.match(r"0[0-9]", written) or _NOT_A_UNIT.match(after))
+
+
+def _is_cited(before: str, written: str, after: str) -> bool:
+    around = before + written + after
+    return any(m.start() < len(before) < m.end() for m in _CITATION.finditer(around))
+
+
+def _is_in_formula(numeral: Numeral, before: str, after: str, *, maths: bool) -> bool:
+    if numeral.signed and not numeral.whole and before.endswith(("^{", "_{")):
+        return False  # an asymmetric error bar
+    if before.endswith(("^", "^{", "^(")) or re.match(r"\s\*\s|\^(?![{°])", after):
+        return True
+    if not maths:
+        return False
+    subscript = re.search(r"[_^]\{[^{}]*\Z", before)
+    operand = _OPERATOR_BEFORE.search(before) or _OPERATOR_AFTER.match(after)
+    return bool(subscript or operand or (numeral.whole and abs(numeral.value) < 10))
+
+
+def _is_label(before: str, written: str, after: str) -> bool:
+    if re.fullmatch(r"(?:1[6-9]|20)[0-9]{2}|2100", written):
+        return not re.search(r"\b[nN]\s?=\s?\Z", before)
+    if re.search(r"\b(?:19|20)[0-9]{2}[-–/]\Z", before) or _ENUMERATOR.search(before):
+        return True
+    if re.match(r"\s(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)", after):
+        return True
+    capitalised = re.search(r"\b([A-Z][A-Za-z]*) \Z", before)
+    return bool(capitalised and capitalised[1].lower() not in _OPENERS)

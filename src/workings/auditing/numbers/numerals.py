@@ -1,0 +1,170 @@
+"""Numbers as people write them, and which stored values each spelling can stand for."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+_PLAIN = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺−–", "0123456789-+--", "^{}() ")
+_POWER = r"""10(?: \^\ ?\{\ ?[-+−–]?\ ?[0-9]{1,3}\ ?\} | \^\([-+−–]?[0-9]{1,3}\)
+               | \^[-+−–]?[0-9]{1,3}(?![0-9]|\.[0-9]) | [⁻⁺]?[⁰¹²³⁴-⁹]{1,3} )"""
+_TIMES = r"\s?[×x·⋅*]\s?"
+_NUMERAL = re.compile(
+    rf"""
+    (?P<other> [0-9]+(?:\.[0-9]+){{2,}}                         # a version or a subsection
+             | [0-9]{{4}}-[01][0-9]-[0-3][0-9] | [0-9]{{1,2}}/[0-9]{{1,2}}/[0-9]{{4}}
+             | [0-9]{{1,2}}(?::[0-5][0-9]){{1,2}}(?![0-9]|\.[0-9])   # a time of day
+             | [0-9]{{31,}} )
+    | (?P<bare>{_POWER})
+    | (?: (?P<grouped> [1-9][0-9]{{0,2}}(?:[,'\u2009\u202f][0-9]{{3}}){{1,9}}(?![0-9]) )
+          (?:\.(?P<tail>[0-9]{{1,30}}))?
+        | (?<![(\[{{,])(?P<comma> 0,[0-9]{{1,30}} | [0-9]+,[0-9]{{1,30}} )(?![0-9]|[,.][0-9])
+        | (?P<plain> [0-9]+(?:\.[0-9]{{1,30}})? | (?<![\w.)\]])\.[0-9]{{1,30}} ) )
+      (?: [eE](?P<e>[-+−]?[0-9]{{1,3}})(?![0-9A-Za-z]) | {_TIMES}(?P<power>{_POWER}) )?
+      (?P<percent>\s?%)?
+    """,
+    re.VERBOSE,
+)
+_SIGN = re.compile(r"(?:(?:^|(?<=[\s(\[{=,;:~≈<>≤≥/|±$€£]))[-+–]|(?<![\w)%])−|(?<==)\s?[-−]\s)\Z")
+_BELOW = r"[<≤≲≪]=?|less than|(?:smaller|lower|fewer) than|below|under|at most|no more than"
+_ABOVE = r"[>≥≳≫]=?|(?:more|greater|higher|larger) than|above|over|at least|exceed(?:s|ed|ing)?"
+_BOUND = re.compile(rf"(?<![a-z-])(?:(?P<below>{_BELOW})|{_ABOVE})\s*\Z|(?P<tight>[<>])\Z", re.I)
+_ROUGH = re.compile(
+    r"(?:[~∼≈≃]|\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|some|ca?\.))\s*\Z",
+    re.I,
+)
+_PARTNER = re.compile(r"\s?(?:(?P<spread>±|\+/?-)|--?|[–—]|(?P<word>to|and))\s?")
+_SHARED_POWER = re.compile(rf"\s?[)\]](?:{_TIMES}(?P<power>{_POWER})|\s?%)", re.VERBOSE)
+
+Role = Literal["", "centre", "spread", "low", "high"]
+
+
+@dataclass(frozen=True, slots=True)
+class Numeral:
+    """One written number. `step` is the place value of the last digit shown."""
+
+    start: int
+    end: int
+    value: float
+    step: float
+    whole: bool = False
+    signed: bool = False
+    scientific: bool = False
+    percent: bool = False
+    rough: bool = False
+    bound: Literal["", "<", ">"] = ""
+    role: Role = ""
+
+    @property
+    def digits(self) -> int:
+        """Significant digits. A whole number's trailing zeros say nothing."""
+        shown = str(round(abs(self.value) / self.step))
+        return max(1, len(shown.rstrip("0") if self.whole else shown))
+
+    @property
+    def reach(self) -> float:
+        """The furthest that a value can be from this number and still round to it."""
+        step = self.step
+        if self.whole and self.value:
+            shown = str(round(abs(self.value) / step))
+            zeros = len(shown) - len(shown.rstrip("0"))
+            step *= 10 ** min(zeros, max(0, len(shown) - 2))
+        # The slack admits a tie, rounded either way, that binary floats put just outside.
+        return step / 2 * (1 + 1e-9) + abs(self.value) * 1e-14
+
+    def shows(self, value: float) -> bool:
+        """Whether `value` rounds to this number."""
+        reach = self.reach
+        counted = math.isfinite(value) and value == round(value) and abs(value) < 10_000
+        if self.whole and counted and not self.rough:
+            reach = min(reach, self.step / 2)  # 120 is no way to report a count of 123
+        return abs(value - self.value) <= reach
+
+    def admits(self, value: float) -> bool:
+        """Whether `value` rounds to this number or, if it is a bound, lies within it."""
+        within = {"<": value < self.value, ">": value > self.value, "": False}
+        return within[self.bound] or self.shows(value)
+
+
+def read_numerals(text: str) -> list[Numeral]:
+    """Every number in plain text, in order. Dates, times and versions are not numbers."""
+    found = [n for match in _NUMERAL.finditer(text) if (n := _read(match, text))]
+    for index, (left, right) in enumerate(pairwise(list(found))):
+        if left.end <= right.start and (link := _PARTNER.fullmatch(text, left.end, right.start)):
+            found[index : index + 2] = _pair(found[index], right, link, text)
+    return found
+
+
+def _read(match: re.Match[str], text: str) -> Numeral | None:
+    if match["other"]:
+        return None
+    if match["grouped"]:
+        units, decimals = re.sub(r"\D", "", match["grouped"]), match["tail"] or ""
+    else:
+        units, _, decimals = (
+            (match["plain"] or match["comma"] or "1").replace(",", ".").partition(".")
+        )
+    power = match["bare"] or match["power"]
+    exponent = _exponent(power) if power else int((match["e"] or "0").translate(_PLAIN))
+    if abs(exponent) > 320:
+        return None
+    value, step = float(f"{units}.{decimals}0e{exponent}"), float(f"1e{exponent - len(decimals)}")
+    if not math.isfinite(value) or step == 0:
+        return None
+
+    start = match.start()
+    sign = _SIGN.search(text, max(0, start - 3), start)
+    if sign:
+        start = sign.end() - len(sign[0].lstrip())
+    lead = text[max(0, start - 24) : start].rstrip("$€£")
+    bound = _BOUND.search(lead)
+    scientific = bool(power or match["e"])
+    return Numeral(
+        start=start,
+        end=match.end(),
+        value=-value if sign and "+" not in sign[0] else value,
+        step=step,
+        whole=not decimals and not scientific,
+        signed=bool(sign),
+        scientific=scientific,
+        percent=bool(match["percent"]),
+        rough=bool(_ROUGH.search(lead) or match["bare"]),
+        bound="" if not bound else "<" if bound["below"] or bound["tight"] == "<" else ">",
+    )
+
+
+def _exponent(power: str) -> int:
+    return int(power[2:].translate(_PLAIN))
+
+
+def _pair(left: Numeral, right: Numeral, link: re.Match[str], text: str) -> list[Numeral]:
+    """The two halves of `a ± b` or of a range, which share a trailing power or percent sign."""
+    if link["word"] == "and" and not text[: left.start].rstrip().lower().endswith("between"):
+        return [left, right]
+    roles: tuple[Role, Role] = ("centre", "spread") if link["spread"] else ("low", "high")
+    left = replace(left, role=left.role or roles[0], percent=left.percent or right.percent)
+    right = replace(
+        right,
+        role=roles[1],
+        rough=right.rough or left.rough,
+        percent=right.percent or (left.percent and roles[1] == "spread"),
+    )
+    if (shared := _SHARED_POWER.match(text, right.end)) and not right.scientific:
+        if not shared["power"]:
+            return [replace(left, percent=True), replace(right, percent=True)]
+        return [_raised(half, _exponent(shared["power"])) for half in (left, right)]
+    own = re.search(_POWER, text[right.start : right.end], re.VERBOSE)
+    if own and own.start() and not left.scientific and left.value:
+        raised = _raised(left, _exponent(own[0]))
+        if link["spread"] or (raised.value < right.value and not (link["word"] and left.whole)):
+            left = raised
+    return [left, right]
+
+
+def _raised(numeral: Numeral, exponent: int) -> Numeral:
+    factor = float(f"1e{exponent}")
+    value, step = numeral.value * factor, numeral.step * factor
+    if not math.isfinite(value) or step == 0:
+        return numeral
+    return replace(numeral, value=value, step=step, whole=False, scientific=True)

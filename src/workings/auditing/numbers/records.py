@@ -1,0 +1,34 @@
+"""What tracing a report's numbers concludes."""
+
+from typing import Literal
+
+from workings.core.record import Record
+from workings.core.verdicts import Finding
+
+Status = Literal["traced", "derived", "given", "contradicted", "unsupported"]
+
+
+class Evidence(Record):
+    """A stored value. `file` is relative to the workspace; `where` is a link's fragment."""
+
+    file: str
+    where: str
+    value: float
+
+
+class Number(Record):
+    """A number that claims something. `line` counts from 1, `col` from 0 in characters."""
+
+    line: int
+    col: int
+    text: str
+    status: Status
+    evidence: Evidence | None = None
+    linked: bool = False
+
+
+class Trace(Record):
+    """A report's numbers in reading order, and the repairs they need."""
+
+    numbers: tuple[Number, ...] = ()
+    findings: tuple[Finding, ...] = ()

@@ -1,0 +1,117 @@
+"""The numbers that one result file holds, each with the names that say what it is."""
+
+import math
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+from urllib.parse import quote
+
+from workings.auditing.numbers.records import Evidence
+
+Leaf = str | int
+
+
+@dataclass(slots=True, eq=False)
+class Row:
+    """Values stored together: a table's row, a JSON object or list, or a line of text.
+
+    `place` is its JSON pointer or its `row=` label. `keys` tell it from the file's other rows,
+    and `texts` are its entries that are not numbers.
+    """
+
+    place: str
+    keys: tuple[str, ...]
+    texts: tuple[tuple[str, str], ...] = ()
+    start: int = 0
+    end: int = 0
+
+
+@dataclass(slots=True, eq=False)
+class Sheet:
+    """A file's values in parallel arrays, which keeps a million of them small."""
+
+    file: str
+    layout: Literal["tree", "table", "text"]
+    columns: tuple[str, ...] = ()
+    rows: list[Row] = field(default_factory=list)
+    values: "array[float]" = field(default_factory=lambda: array("d"))
+    leaves: list[Leaf] = field(default_factory=list)
+    owners: list[Row] = field(default_factory=list)
+    _places: dict[str, Row] | None = None
+
+    def add(self, row: Row, leaves: list[Leaf], values: list[float]) -> None:
+        row.start = len(self.values)
+        self.values.extend(values)
+        self.leaves += leaves
+        self.owners += [row] * len(values)
+        row.end = len(self.values)
+        self.rows.append(row)
+
+    def cells(self, row: Row | None = None) -> Iterator["Cell"]:
+        span = range(row.start, row.end) if row else range(len(self.values))
+        return (Cell(self, position) for position in span)
+
+    def places(self) -> dict[str, Row]:
+        if self._places is None:
+            self._places = {row.place: row for row in self.rows}
+        return self._places
+
+    def where(self, row: Row, leaf: Leaf) -> str:
+        """The fragment that links to an entry of a row."""
+        if self.layout == "tree":
+            return f"{row.place}/{pointer_step(leaf)}"
+        return f"row={_escaped(row.place)}&col={_escaped(str(leaf))}"
+
+
+class Cell(NamedTuple):
+    """One stored value."""
+
+    sheet: Sheet
+    position: int
+
+    @property
+    def value(self) -> float:
+        return self.sheet.values[self.position]
+
+    @property
+    def row(self) -> Row:
+        return self.sheet.owners[self.position]
+
+    @property
+    def leaf(self) -> Leaf:
+        return self.sheet.leaves[self.position]
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The cell's coordinates in its file: the row's keys, then its own name."""
+        return (*self.row.keys, str(self.leaf))
+
+    @property
+    def column(self) -> str:
+        """What the value measures. The items of a list go by the list's name."""
+        leaf, keys = self.leaf, self.row.keys
+        return leaf if isinstance(leaf, str) else keys[-1] if keys else ""
+
+    @property
+    def where(self) -> str:
+        return self.sheet.where(self.row, self.leaf)
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """None for NaN and infinity, which JSON cannot carry."""
+        if not math.isfinite(self.value):
+            return None
+        return Evidence(file=self.sheet.file, where=self.where, value=self.value)
+
+    def __str__(self) -> str:
+        return f"{self.sheet.file}#{self.where}"
+
+
+def pointer_step(key: Leaf) -> str:
+    return str(key).replace("~", "~0").replace("/", "~1")
+
+
+def _escaped(label: str) -> str:
+    """Only what would change a fragment's meaning is escaped, so that labels stay readable."""
+    return "".join(quote(char) if char in "%&" else char for char in label)

@@ -1,0 +1,84 @@
+"""The factors by which a written number may differ from a stored one: percent and units."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from workings.auditing.numbers.numerals import read_numerals
+
+_PREFIXES = {"p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "c": -2, "": 0}
+_PREFIXES |= {"k": 3, "K": 3, "M": 6, "G": 9, "T": 12, "P": 15}
+_BASES = "m g s l L t Pa Hz eV V A W Wh J N mol M B pc yr bp Da cal"
+# Each unit's kind, and its size in that kind's base unit.
+_UNITS = {
+    prefix + base: (base.replace("L", "l"), 10.0**power)
+    for base in _BASES.split()
+    for prefix, power in _PREFIXES.items()
+}
+_UNITS |= dict.fromkeys(["sec", "second", "seconds"], ("s", 1.0))
+_UNITS |= dict.fromkeys(["millisecond", "milliseconds"], ("s", 1e-3))
+_UNITS |= dict.fromkeys(["min", "minute", "minutes"], ("s", 60.0))
+_UNITS |= dict.fromkeys(["h", "hr", "hour", "hours"], ("s", 3600.0))
+_UNITS |= dict.fromkeys(["day", "days"], ("s", 86400.0))
+_UNITS |= {"KiB": ("B", 2.0**10), "MiB": ("B", 2.0**20), "GiB": ("B", 2.0**30)}
+_MAGNITUDES = {"k": 3, "K": 3, "thousand": 3, "M": 6, "million": 6}
+_MAGNITUDES |= {"B": 9, "bn": 9, "billion": 9, "trillion": 12}
+_PERCENT = re.compile(r"%|\bper ?cent|\bpct\b|\bpp\b|\bp\.p\.|\bpoints?\b|\bpts\b", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """How a number is expressed: `written = stored * factor` for one of `factors`."""
+
+    factors: tuple[float, ...] = (1.0,)
+    unit: tuple[str, float] | None = None
+    percent: bool = False
+
+    def allows(self, factor: float, name: str) -> bool:
+        """False where the stored value's name has a unit that calls for another factor."""
+        if self.percent and factor == 100:
+            return True
+        if self.unit is None:
+            return True
+        kind, size = self.unit
+        # Keys are often in lower case, which hides the difference between mPa and MPa.
+        suffixes = _WORD.findall(name)[1:]
+        spellings = [w for word in suffixes for w in _SPELLINGS.get(word.lower(), ()) if w != "min"]
+        sizes = [_UNITS[word][1] for word in spellings if _UNITS[word][0] == kind]
+        return not sizes or any(math.isclose(factor, s / size, rel_tol=0.1) for s in sizes)
+
+
+_SPELLINGS: dict[str, list[str]] = {}
+for _spelling in _UNITS:
+    _SPELLINGS.setdefault(_spelling.lower(), []).append(_spelling)
+
+
+def scale_of(after: str, header: str, *, percent: bool) -> Scale:
+    """The scale that the text after a number, or its table's labels, announce."""
+    following = re.match(r"[\s)\]]{0,3}(?:percentage )?([^\W\d_]+)", after)
+    word = following[1] if following else ""
+    if percent or _PERCENT.match(word) or _PERCENT.search(header):
+        return Scale((100.0, 1.0), percent=True)
+    bracketed = (
+        " ".join(re.findall(r"[(\[]([^()\[\]]*)|(?:\bin |_|, )(\w+)$", header)[0])
+        if (re.search(r"[(\[]|(?:\bin |_|, )\w+$", header))
+        else ""
+    )
+    factors = [1.0]
+    for power in (n.value for n in read_numerals(header) if n.scientific and n.value > 0):
+        factors += [1 / power, power]
+    said = [word] if word else _WORD.findall(bracketed)[:2]
+    if magnitude := next((w for w in said if w in _MAGNITUDES or w[:-1] in _LONG), None):
+        power = _MAGNITUDES.get(magnitude) or _MAGNITUDES[magnitude[:-1]]
+        return Scale((10.0**-power, *factors))
+    unit = next((_UNITS[w] for w in said if w in _UNITS), None)
+    if unit:
+        kind, size = unit
+        factors += [1 / size, 1e3, 1e-3]
+        factors += [60 / size, 3600 / size] if kind == "s" else []
+        factors += [1024.0 ** -round(math.log10(size) / 3)] if kind == "B" else []
+    return Scale(tuple(dict.fromkeys(factors)), unit)
+
+
+_LONG = {word for word in _MAGNITUDES if len(word) > 2}
