@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import mul
 from typing import NamedTuple, TypeVar
+from unicodedata import normalize
 
 from workings.core.text import clip, printable
 from workings.profiling.cells import kind
@@ -125,7 +126,7 @@ class Tally:
         found: dict[str, object] = {}
         same: Callable[[str], object] = str
         if self.is_number:
-            found, same = self._as_number(), self._number_identity
+            found, same = self._as_number(name), self._number_identity
         elif self.boolean and self.present:
             found, same = {"type": "boolean", "mean": self.true / self.present}, str.lower
         elif self.dates and self.dates.spans:
@@ -138,6 +139,8 @@ class Tally:
             )
         if self.counts is not None:
             found |= _levels(self.counts, same)
+            if "type" not in found and (twins := _twins(self.counts)):
+                found.setdefault("note", f"{twins} may be one value, but are counted as two.")
         return column.model_copy(update=found)
 
     def _number_identity(self, cell: str) -> object:
@@ -145,8 +148,9 @@ class Tally:
         number = None if len(cell) > 15 and cell.isdigit() else self.layout.number(cell)
         return cell if number is None else number
 
-    def _as_number(self) -> dict[str, object]:
+    def _as_number(self, name: str) -> dict[str, object]:
         found: dict[str, object] = {"type": "number"}
+        words = name.replace("_", " ")
         if self.numbers:
             mean = self.total / self.numbers
             within = min(max(mean, self.low), self.high) if math.isfinite(mean) else None
@@ -155,6 +159,8 @@ class Tally:
             found["note"] = f"The mean and range leave out {self.infinite:,} infinite value(s)."
         elif self.low in _SENTINELS and self.high >= 0:
             found["note"] = f"{self.low:g} may stand for a missing value; it was read as a number."
+        elif self.low > 20_000 and self.high < 60_000 and re.search(r"(?i)\b(date|day)\b", words):
+            found["note"] = "These may be dates, as a spreadsheet's days since 1899-12-30."
         return found
 
     def _as_date(self, dates: Dates) -> dict[str, object]:
@@ -180,6 +186,16 @@ def _levels(counts: Counter[str], same: Callable[[str], object]) -> dict[str, ob
         Level(value=printable(clip(v, 200)), count=n) for v, n in merged.most_common(MOST_LEVELS)
     )
     return {"distinct": distinct, "levels": tuple(levels)}
+
+
+def _twins(counts: Counter[str]) -> str | None:
+    """Two levels that differ only in case, Unicode form or a final full stop."""
+    seen: dict[str, str] = {}
+    for cell in counts if len(counts) <= FEW_DISTINCT else ():
+        first = seen.setdefault(normalize("NFKC", cell).casefold().rstrip("."), cell)
+        if first != cell:
+            return f"{clip(first, 40)!r} and {clip(cell, 40)!r}"
+    return None
 
 
 def batches(rows: Iterable[T], cells: Callable[[T], Sequence[str]]) -> Iterator[list[T]]:

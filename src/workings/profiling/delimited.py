@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -87,7 +88,9 @@ def open_text(path: Path) -> TextFile | None:
         if not block:
             return TextFile(path, compression, "utf-8")
         sample = block if wide else block + raw.readline(LONGEST_LINE)
-    match = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1.0).best()
+    # Tables have too little prose for the library's ranking, which takes a UTF-8 "−" for cp1252.
+    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None:
         return None
     encoding = "utf-8-sig" if match.encoding == "utf_8" and match.bom else match.encoding

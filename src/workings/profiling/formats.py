@@ -1,6 +1,7 @@
 """Telling a file's format from its content, and handing it to the right reader."""
 
 import io
+import json
 import pickletools
 import re
 import warnings
@@ -72,6 +73,8 @@ def _problem(path: Path, error: Exception) -> str:
     cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
     if isinstance(error, FileNotFoundError) and path.is_symlink():
         cause = "it is a link to a file that does not exist"
+    elif isinstance(error, json.JSONDecodeError):
+        cause = f"it is not valid JSON at line {error.lineno}, column {error.colno} ({error.msg})"
     elif isinstance(error, RecursionError):
         cause = "it is nested too deeply"
     elif isinstance(error, zipfile.BadZipFile):
@@ -125,10 +128,12 @@ def _read_text(path: Path, form: str) -> Contents:
     if text is None:
         cause = "Neither a known format nor text in UTF-8, UTF-16 or Windows-1252."
         return Contents(note=cause, format="unknown")
-    if form != "unknown":
-        return documents.read_json(text) if form == "json" else documents.read_json_lines(text)
     with text.open() as file:
         start = file.read(2000).lstrip()
+    if form == "jsonl" and not start.startswith("["):
+        return documents.read_json_lines(text)
+    if form != "unknown":
+        return documents.read_json(text)
     if re.match(r'(\[\s*)?\{\s*"', start):
         with suppress(ValueError):
             return documents.read_json(text)

@@ -17,6 +17,7 @@ MOST_FOOTER_ROWS = 10
 
 _TYPED_ROWS = 40
 _NAMES_COMMENT = re.compile(r"(?:col(?:umn)?s?|fields|column names|variables)\s*[:=]\s*(.+)", re.I)
+_RULE = re.compile(r"[-=–—:+]*")
 _TOTAL = re.compile(r"(?:grand |overall )?(?:totals?|sum):?", re.IGNORECASE)
 _REMARK = re.compile(r"(?:notes?|sources?)\b|[*†#©]|```", re.IGNORECASE)
 
@@ -154,7 +155,9 @@ def _header_depth(table: Sequence[Row], types: dict[int, ColumnType]) -> int:
 def _continues_header(
     first: Row, second: Row, data: Sequence[Row], types: dict[int, ColumnType]
 ) -> bool:
-    """Whether the second row holds units or further names."""
+    """Whether the second row holds units, further names or a rule."""
+    if all(_RULE.fullmatch(cell) for cell in second.cells):
+        return True
     words = [i for i in types if kind(second.at(i)) == "text"]
     if not words or not second.is_labels:
         return False
@@ -162,9 +165,10 @@ def _continues_header(
         return False
     if any(not kind(cell) for cell in second.cells[:1]) or re.match(r"[(\[]", second.at(words[0])):
         return True
-    return len(words) == len(types) > 1 and (
-        len(types) == first.extent or len(set(first.cells)) < len(first.cells)
-    )
+    # A row of data with no values repeats one word, such as "failed".
+    varied = len({second.at(i) for i in words}) > 1
+    repeats = len(set(first.cells)) < len(first.cells)
+    return len(words) == len(types) > 1 and (varied or repeats or len(types) == first.extent)
 
 
 def _values_are_names(first: Row, data: Sequence[Row], types: dict[int, ColumnType]) -> bool:

@@ -185,8 +185,9 @@ def _sheet_table(name: str, cells: Sequence[Sequence[object]]) -> RawTable | Non
     last = list(islice(rows(reversed(range(heading.skip, len(cells)))), delimited.SAMPLE_ROWS))
     footer = find_footer(last[::-1], heading, whole=len(last) < delimited.SAMPLE_ROWS)
     marks = find_marks(_columns(heading.data), comma_likely=False)
-    # A sheet's own numbers always come with a point.
-    marks = marks if marks.decimal == "." else Marks()
+    fractions = (c for row in cells for c in row if isinstance(c, float) and not c.is_integer())
+    if marks.decimal == "," and any(fractions):
+        marks = Marks(note="Some numbers are stored as text with a decimal comma, and stay text.")
     source = partial(_sheet_rows, cells, heading.skip)
     return _table(heading, footer, marks, source, sheet=name)
 

@@ -1,0 +1,112 @@
+import random
+
+import pandas as pd
+import pytest
+
+from workings.profiling import columns, profile
+
+
+@pytest.fixture
+def column(tmp_path):
+    def column(*cells, name="x"):
+        path = tmp_path / "a.csv"
+        path.write_text(f"n,{name}\n" + "".join(f'{i},"{c}"\n' for i, c in enumerate(cells)))
+        return profile(path).files[0].tables[0].columns[1]
+
+    return column
+
+
+def test_numbers(column):
+    found = column("1", "1.0", "NA", "", "-", "7")
+    assert (found.type, found.missing, found.distinct) == ("number", 3, 2)
+    assert (found.mean, found.min, found.max) == (3, 1, 7)
+    assert [(level.value, level.count) for level in found.levels] == [("1", 2), ("7", 1)]
+
+
+def test_infinity_and_overflow_stay_out_of_the_figures(column):
+    found = column("1", "inf", "3")
+    assert (found.type, found.mean, found.max) == ("number", 2, 3)
+    assert "1 infinite" in found.note
+    assert column("1e308", "1.5e308").mean is None
+
+
+def test_booleans(column):
+    found = column("TRUE", "true", "False", "True")
+    assert (found.type, found.mean, found.distinct) == ("boolean", 0.75, 2)
+    assert column("0", "1").type == "number"
+
+
+def test_levels_that_look_like_gaps_are_kept(column):
+    assert column("+", "-", "+").missing == 0
+    assert column("None", "Drug").missing == 0
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("2024-03-25", "2024-01-02"),
+        ("25/03/2024", "02/01/2024"),
+        ("3/25/24", "1/2/24"),
+        ("25.03.2024", "02.01.2024"),
+        ("2024/03/25", "2024/01/02"),
+        ("25 Mar 2024", "2 Jan 2024"),
+        ("March 25, 2024", "January 2, 2024"),
+        ("25/03/2024 00:00", "02/01/2024 00:00"),
+        ("2024-03-25T01:00:00+01:00", "2024-01-02T00:00:00Z"),
+    ],
+)
+def test_dates(column, cells):
+    found = column(*cells)
+    assert (found.type, found.min, found.max) == ("date", "2024-01-02", "2024-03-25")
+    assert str(pd.to_datetime(cells[1], format=found.date_format).date()) == "2024-01-02"
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "words"),
+    [
+        (("01/02/2024", "03/04/2024"), "date", "01/02/2024 are ambiguous"),
+        (("1", "2", "about 3"), "text", "1 of 3 values are not plain numbers, such as 'about 3'"),
+        (("-999", "4"), "number", "-999 may stand for a missing value"),
+        (("45293", "45627"), "number", "may be dates"),
+        (("Control", "control"), "text", "'Control' and 'control'"),
+    ],
+)
+def test_doubts_are_named(column, cells, kind, words):
+    found = column(*cells, name="visit_date")
+    assert (found.type, found.date_format) == (kind, None)
+    assert words in found.note
+
+
+@pytest.mark.parametrize("cells", [("1.2.10", "1.3.11"), ("1_000", "2_000"), ("2024-13-45",)])
+def test_codes_are_text(column, cells):
+    assert column(*cells).type == "text"
+
+
+def test_limits_are_reported(column, monkeypatch, tmp_path):
+    monkeypatch.setattr(columns, "MOST_DISTINCT", 50)
+    assert column(*range(60)).distinct is None
+    monkeypatch.setattr(columns, "_BATCH_CELLS", 10)
+    monkeypatch.setattr(columns, "MOST_CELLS", 20)
+    (table,) = profile(tmp_path / "a.csv").files[0].tables
+    assert table.rows < 60
+    assert f"only its first {table.rows} rows" in table.note
+
+
+def test_figures_match_pandas_across_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr(columns, "_BATCH_CELLS", 20)
+    for seed in range(30):
+        rng = random.Random(seed)
+        rows = rng.randint(5, 80)
+        frame = pd.DataFrame(
+            {
+                "id": range(rows),
+                "x": [0.5] + [rng.choice([None, rng.gauss(0, 9)]) for _ in range(rows - 1)],
+                "late": [*range(rows - 1), "word"],
+            }
+        )
+        sep, decimal = rng.choice([(",", "."), (";", ","), ("\t", ".")])
+        frame.to_csv(tmp_path / "a.csv", index=False, sep=sep, decimal=decimal)
+        _, x, late = profile(tmp_path / "a.csv").files[0].tables[0].columns
+        assert (x.missing, x.distinct) == (frame.x.isna().sum(), frame.x.nunique())
+        assert (x.mean, x.min) == pytest.approx((frame.x.mean(), frame.x.min()))
+        assert late.type == "text"
