@@ -1,0 +1,68 @@
+"""What a provider's error means for a run."""
+
+import math
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+from workings.core.steps import Failure, FailureKind
+from workings.core.text import clip, printable
+from workings.metering.tokens import fields, parse
+
+_MAX_READ = 20_000
+
+# Words come before the status where providers disagree on it: spent credit is 400, 402, 403 or
+# 429, and an overflow is 400, 413 or 500.
+_TELLING: dict[FailureKind, str] = {
+    "quota": r"insufficient.(quota|credit|balance|funds)|credit balance|billing.(error|hard)"
+    r"|usage.limit|spend(ing)? limit|hit your \w* ?limit|quota exceeded\. check|out of credits",
+    "overflow": r"context.(length|window|size|overflow)|prompt.(is )?too.long|input is too long"
+    r"|maximum number of tokens allowed|maximum model length|request_too_large",
+    "bad_key": r"(invalid|incorrect).(x-)?api.key|api key (is )?not valid|authentication_err",
+}
+_BY_STATUS: dict[int, FailureKind] = {
+    **dict.fromkeys((401, 403), "bad_key"),
+    **dict.fromkeys((*range(300, 400), 404, 405, 407, 410, 501), "setup"),
+    **dict.fromkeys((408, 409), "outage"),
+    402: "quota",
+    413: "overflow",
+    429: "rate_limit",
+}
+_HINTS: dict[FailureKind, str] = {
+    "setup": r"model.not.found|(invalid|unknown|unsupported) model|not a valid model"
+    r"|model.{0,120}(not (exist|supported|found)|support tools)",
+    "rate_limit": r"rate.limit|too many requests",
+    "bad_key": r"unauthorized|not logged in|/login|(sign|log) in again|refresh token",
+    "outage": r"overloaded|high demand|at capacity|(server|api)_error|unavailable|timed out"
+    r"|connection (refused|failed|error|reset)|stream disconnected|error sending request",
+}
+
+
+def classify(status: int | None, said: str, retry_after: float | None = None) -> Failure:
+    """`said` is an error's body, or an agent's words for it. What is not recognised is a crash."""
+    said = clip(said, _MAX_READ)
+    kind = _match(_TELLING, said) or _BY_STATUS.get(status or 0)
+    kind = kind or ("outage" if (status or 0) >= 500 else _match(_HINTS, said)) or "crash"
+    body = parse(said)
+    sentence = fields(body, "error").get("message") or body.get("message") or body.get("error")
+    message = clip(" ".join(printable(str(sentence or said)).split()), 600)
+    if status and str(status) not in message:
+        message = f"HTTP {status}: {message}".removesuffix(": ")
+    return Failure(kind=kind, message=message, retry_after=retry_after)
+
+
+def _match(patterns: Mapping[FailureKind, str], said: str) -> FailureKind | None:
+    return next((kind for kind, words in patterns.items() if re.search(words, said, re.I)), None)
+
+
+def retry_after(header: str | None) -> float | None:
+    """The seconds that a Retry-After header asks for, as a number or a date."""
+    if not header:
+        return None
+    with suppress(ValueError):
+        return max(float(header), 0.0) if math.isfinite(float(header)) else None
+    with suppress(ValueError, OverflowError):
+        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0.0)
+    return None

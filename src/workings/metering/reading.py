@@ -1,0 +1,82 @@
+"""Following a provider's response, streamed or whole, for its usage, its end and its errors."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from workings.metering.tokens import Fields, Tokens, fields, parse
+
+Api = Literal["messages", "responses", "chat"]
+
+MAX_EVENT_BYTES = 64_000_000
+
+_BLANK_LINE = re.compile(rb"\r?\n\r?\n")
+_LAST = ("message_stop", "response.completed", "response.incomplete", "response.failed")
+
+
+class OversizeError(Exception):
+    def __init__(self) -> None:
+        super().__init__(f"a response or one of its events is over {MAX_EVENT_BYTES:,} bytes")
+
+
+def events(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Server-sent events, each as soon as it is whole. Joined, they are the input."""
+    pending = bytearray()
+    for piece in pieces:
+        start = max(len(pending) - 3, 0)
+        pending += piece
+        while gap := _BLANK_LINE.search(pending, start):
+            end, start = gap.end(), 0
+            yield bytes(pending[:end])
+            del pending[:end]
+        if len(pending) > MAX_EVENT_BYTES:
+            raise OversizeError
+    if pending:
+        yield bytes(pending)
+
+
+def whole(pieces: Iterable[bytes]) -> bytes:
+    body = bytearray()
+    for piece in pieces:
+        body += piece
+        if len(body) > MAX_EVENT_BYTES:
+            raise OversizeError
+    return bytes(body)
+
+
+@dataclass
+class Reading:
+    """What one response has said so far. After `answered`, only usage may still follow."""
+
+    api: Api
+    model: str | None = None
+    tokens: Tokens = Tokens()  # noqa: RUF009
+    error: Fields | None = None
+    answered: bool = False
+    ended: bool = False
+
+    def event(self, event: bytes) -> bool:
+        """Reads one event, and says whether it is progress rather than a keep-alive."""
+        lines = [line[5:].strip() for line in event.splitlines() if line.startswith(b"data:")]
+        if lines == [b"[DONE]"]:
+            self.ended = True
+        data = parse(b"\n".join(lines))
+        self.take(data)
+        return bool(data) and data.get("type") not in ("ping", "keepalive")
+
+    def take(self, data: Fields) -> None:
+        """Reads a whole response, or the data of one event."""
+        body = fields(data, "response") or fields(data, "message") or data
+        if isinstance(model := body.get("model"), str) and model:
+            self.model = model
+        read = Tokens.from_anthropic if self.api == "messages" else Tokens.from_openai
+        if usage := fields(body, "usage"):
+            self.tokens |= read(usage)
+        if body.get("error") or data.get("type") in ("error", "response.failed"):
+            self.error = fields(body, "error") or {"message": body.get("error") or ""} | data
+        choices = data.get("choices")
+        if isinstance(choices, list) and any(fields(one).get("finish_reason") for one in choices):
+            self.answered = True
+        if self.error is not None or data.get("type") in _LAST:
+            self.ended = True

@@ -1,0 +1,194 @@
+"""The proxy's side that faces the provider: one call sent, followed and counted."""
+
+import json
+import re
+import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakSet
+
+from workings.core.budget import Usage
+from workings.core.steps import Failure
+from workings.metering.failures import classify, retry_after
+from workings.metering.reading import Api, OversizeError, Reading, events, whole
+from workings.metering.tokens import count, parse
+from workings.metering.upstream import Upstream
+
+if TYPE_CHECKING:
+    import httpx
+
+_CONNECT_SECONDS = 10
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_RETURNED = re.compile(r"content-type|(x-)?request-id|(anthropic|x)-ratelimit-.*|x-codex-.*")
+# The providers' own clients obey this. Waiting and trying again are the engine's.
+_FINAL = {"content-type": "application/json", "x-should-retry": "false"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """`api` is None for an endpoint that costs nothing."""
+
+    api: Api | None
+    model: str | None
+    url: str
+    headers: dict[str, str] = field(repr=False)
+    content: bytes
+
+
+class Head(NamedTuple):
+    status: int
+    headers: dict[str, str]
+
+
+def refusal(status: int, message: str) -> tuple[Head, bytes]:
+    """An error in a shape that the clients of all three APIs read."""
+    error = {"type": "billing_error" if status == 402 else "proxy_error", "message": message}
+    return Head(status, _FINAL), json.dumps({"type": "error", "error": error}).encode()
+
+
+class Relay:
+    """Forwards one call at a time. Only `close` may be called while one is in flight."""
+
+    def __init__(
+        self,
+        upstream: Upstream,
+        spend: Callable[[Usage, str | None], None],
+        activity: Callable[[str], None],
+    ) -> None:
+        import httpx
+
+        self.failure: Failure | None = None
+        self._upstream, self._spend, self._activity = upstream, spend, activity
+        # Reading has no limit here: a slow model is legitimate, and the idle timeout ends a stall.
+        self._client = httpx.Client(
+            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+            follow_redirects=False,
+            trust_env=upstream.host not in _LOOPBACK or upstream.url.startswith("https"),
+        )
+        self._sockets: WeakSet[socket.socket] = WeakSet()
+        self._lock = threading.Lock()
+        self._owed: tuple[Request, Reading] | None = None
+        self._closed = False
+
+    def close(self) -> None:
+        """Counts what is known of a call in flight, and breaks it off."""
+        with self._lock:
+            self._closed = True
+            sockets = list(self._sockets)
+        self._settle()
+        for connection in sockets:
+            # Closing alone would not wake the thread that is reading.
+            with suppress(OSError):
+                socket.socket.shutdown(connection, socket.SHUT_RDWR)
+        self._client.close()
+
+    def forward(self, request: Request) -> Iterator[Head | bytes]:
+        import httpx
+
+        begun = False
+        try:
+            with self._client.stream(
+                "POST",
+                request.url,
+                headers=request.headers,
+                content=request.content,
+                extensions={"trace": self._trace},
+            ) as response:
+                for part in self._follow(request, response):
+                    begun = True
+                    yield part
+        except (httpx.HTTPError, httpx.InvalidURL, OversizeError) as error:
+            said = self._upstream.redact(f"no answer from {self._upstream.host}: {error}")
+            self._conclude(request, Failure(kind="outage", message=said))
+            if not begun:
+                yield from refusal(502, said)
+        finally:
+            self._settle()
+
+    def _follow(self, request: Request, response: "httpx.Response") -> Iterator[Head | bytes]:
+        redact, status = self._upstream.redact, response.status_code
+        headers = {
+            name: redact(value)
+            for name, value in response.headers.items()
+            if _RETURNED.fullmatch(name) and value.isascii()
+        }
+        if not response.is_success:
+            said = redact(whole(response.iter_bytes()).decode(errors="replace"))
+            if 300 <= status < 400:
+                said = f"{self._upstream.host} redirects elsewhere. Set the final address."
+            wait = retry_after(response.headers.get("retry-after"))
+            self._conclude(request, classify(status, said, wait))
+            yield from (Head(max(status, 400), _FINAL | headers), said.encode())
+            return
+        reading = Reading(request.api or "messages", request.model)
+        with self._lock:
+            self._owed = (request, reading) if request.api and not self._closed else None
+        if "text/event-stream" in headers.get("content-type", ""):
+            yield Head(status, headers)
+            yield from self._stream(request, reading, events(response.iter_bytes()))
+            return
+        body = whole(response.iter_bytes())
+        reading.take(data := parse(body))
+        if not data:
+            reading.error = {"code": 404, "message": f"{self._upstream.host} is no model's API."}
+        self._conclude(request, self._reported(reading))
+        yield from (Head(status, headers), self._safe(reading, body))
+
+    def _stream(
+        self, request: Request, reading: Reading, stream: Iterator[bytes]
+    ) -> Iterator[bytes]:
+        held: list[bytes] = []
+        for event in stream:
+            if reading.event(event):
+                self._activity("")
+            # A client may act on a finish reason, so that waits for the usage which follows it.
+            held.append(self._safe(reading, event))
+            if reading.ended:
+                break
+            if not reading.answered:
+                yield held.pop()
+        cut = Failure(kind="outage", message=f"{self._upstream.host} broke off its answer")
+        self._conclude(request, self._reported(reading) if held else cut)
+        yield b"".join(held)
+
+    def _safe(self, reading: Reading, content: bytes) -> bytes:
+        if reading.error is None:
+            return content
+        return self._upstream.redact(content.decode(errors="replace")).encode()
+
+    def _reported(self, reading: Reading) -> Failure | None:
+        """An error that came under a status of success."""
+        if reading.error is None:
+            return None
+        said = self._upstream.redact(json.dumps(reading.error))
+        return classify(count(reading.error, "code", "status") or None, said)
+
+    def _conclude(self, request: Request, failure: Failure | None) -> None:
+        if request.api and not self._closed:
+            self.failure = failure
+        self._settle()
+
+    def _settle(self) -> None:
+        """Counts the call in flight, once, whichever thread gets here first."""
+        with self._lock:
+            owed, self._owed = self._owed, None
+            if owed is None:
+                return
+            request, reading = owed
+            if reading.error is not None and not reading.tokens:
+                return
+            # The answer names the model that ran, which may be a version that no list has yet.
+            prices = self._upstream.prices
+            model = reading.model if prices.knows(reading.model) else request.model or reading.model
+            self._spend(prices.usage(reading.tokens, model), model)
+
+    def _trace(self, event: str, about: dict[str, Any]) -> None:
+        if event.endswith(("connect_tcp.complete", "start_tls.complete")):
+            connection = about["return_value"].get_extra_info("socket")
+            with self._lock, suppress(OSError):
+                self._sockets.add(connection)
+                if self._closed:
+                    socket.socket.shutdown(connection, socket.SHUT_RDWR)

@@ -1,0 +1,67 @@
+"""The provider that a user chose: its address, and the key that stays with us."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Self
+from urllib.parse import urlsplit
+
+from workings.core.errors import WorkingsError
+from workings.core.settings import AgentChoice, Tariff
+from workings.metering.prices import Prices
+
+# Local servers take any placeholder for a key, and hiding "x" would garble their errors.
+_SHORTEST_SECRET = 5
+
+
+@dataclass(frozen=True)
+class Upstream:
+    """`url` is the base address as the agent's own client would be given it."""
+
+    url: str
+    key: str | None = field(default=None, repr=False)
+    tariff: Tariff | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            parts = urlsplit(self.url)
+            sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            sound = False
+        if not sound or " " in self.url or not self.url.isprintable():
+            raise WorkingsError(
+                f"The model's address {self.url!r} is not a URL. "
+                "Write it like http://localhost:11434/v1."
+            )
+        if self.key and not (self.key.isascii() and self.key.isprintable()):
+            raise WorkingsError("The API key holds a character that no key has. Copy it again.")
+
+    @classmethod
+    def chosen(cls, choice: AgentChoice, prefix: str, default_url: str) -> Self:
+        """From the settings, or else from the variables PREFIX_API_KEY and PREFIX_BASE_URL."""
+        key = os.environ.get(choice.key_variable or f"{prefix}_API_KEY", "").strip()
+        if choice.key_variable and not key:
+            raise WorkingsError(
+                f"key_variable names {choice.key_variable}, which is not set. Export the key in it."
+            )
+        url = choice.base_url or os.environ.get(f"{prefix}_BASE_URL") or default_url
+        return cls(url.strip(), key or None, choice.tariff)
+
+    @property
+    def prices(self) -> Prices:
+        return Prices(self.tariff, self.url)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    def address(self, path: str, query: str) -> str:
+        base = urlsplit(self.url)
+        root = base.path.rstrip("/")
+        # Anthropic's clients add the version themselves, and users often write it as well.
+        whole = (root.removesuffix("/v1") if path.startswith("/v1/") else root) + path
+        return base._replace(path=whole, query="&".join(filter(None, (base.query, query)))).geturl()
+
+    def redact(self, text: str) -> str:
+        if not self.key or len(self.key) < _SHORTEST_SECRET:
+            return text
+        return text.replace(self.key, "[key]").replace(self.key.replace("/", r"\/"), "[key]")

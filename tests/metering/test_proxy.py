@@ -1,0 +1,184 @@
+import json
+import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import httpx
+import pytest
+from model_server import (
+    BAD_KEY,
+    NO_QUOTA,
+    OUTAGE,
+    OVERFLOW,
+    ModelServer,
+    Refuse,
+    Say,
+    Stall,
+    rate_limit,
+    turns,
+)
+from tally import Tally
+
+from workings.core.budget import Usage
+from workings.core.settings import Tariff
+from workings.metering import Proxy, Upstream
+from workings.metering.proxy import MAX_REQUEST_BYTES
+
+KEY = "dummy-key-of-the-user"
+TARIFF = Tariff(input=500, cached=250, output=6000)
+ONE_CALL = Usage(input_tokens=1200, cached_tokens=400, output_tokens=50, cost_usd=1.0)
+PATHS = ["/v1/messages?beta=true", "/v1/responses", "/v1/chat/completions"]
+
+
+@contextmanager
+def proxied(script=None, cap=None):
+    tally = Tally(cap)
+    with (
+        ModelServer(script) as server,
+        Proxy(Upstream(server.serve(), KEY, TARIFF), tally) as proxy,
+        httpx.Client(
+            base_url=proxy.url, headers={"x-api-key": proxy.token}, trust_env=False, verify=False
+        ) as client,
+    ):
+        yield client, proxy, server, tally
+
+
+def ask(stream=True):
+    return {"model": "a/b:free", "stream": stream, "messages": [{"role": "user", "content": "hi"}]}
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize("path", PATHS)
+def test_a_call_is_relayed_and_counted_once(path, stream):
+    with proxied() as (client, proxy, server, tally):
+        assert "All done." in client.post(path, json=ask(stream)).text
+    assert tally.spent == [ONE_CALL]
+    assert tally.models == ["a/b:free"]
+    assert (server.requests[0].path, server.requests[0].key) == (path, KEY)
+    assert proxy.token not in json.dumps(server.requests[0].headers)
+    assert proxy.failure is None
+
+
+@pytest.mark.parametrize(
+    ("path", "end"),
+    list(zip(PATHS, ["message_stop", "response.completed", '"stop"'], strict=True)),
+)
+def test_a_call_is_counted_before_the_agent_sees_its_end(path, end):
+    with proxied() as (client, _, _, tally):
+        tally.spent = SlowList()
+        with client.stream("POST", path, json=ask()) as response:
+            next(line for line in response.iter_lines() if end in line)
+            assert tally.spent == [ONE_CALL]
+
+
+class SlowList(list):
+    def append(self, item):
+        time.sleep(0.2)
+        super().append(item)
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize("path", PATHS)
+def test_missing_usage_is_unknown(path, stream):
+    with proxied(turns(Say("hi", usage=False))) as (client, _, _, tally):
+        client.post(path, json=ask(stream))
+    assert tally.spent == [Usage(cost_usd=None)]
+
+
+def test_parallel_calls_overshoot_a_cap_by_at_most_one():
+    def slowly(_):
+        time.sleep(0.05)
+        return Say("hi")
+
+    with proxied(slowly, cap=2.5) as (client, _, server, tally), ThreadPoolExecutor(12) as pool:
+        codes = list(pool.map(lambda _: client.post(PATHS[0], json=ask()).status_code, range(12)))
+    assert sorted(codes) == [200] * 3 + [402] * 9
+    assert server.answered == len(tally.spent) == 3
+
+
+def test_a_stalled_stream_is_relayed_as_far_as_it_got_and_counted_at_a_prompt_close():
+    before = set(threading.enumerate())
+    with ModelServer(turns(Stall(events=3))) as server:
+        tally = Tally()
+        with Proxy(Upstream(server.serve(), KEY, TARIFF), tally) as proxy:
+            headers = {"authorization": f"Bearer {proxy.token}"}
+            url = proxy.url + PATHS[0]
+            with httpx.stream("POST", url, json=ask(), headers=headers, trust_env=False) as answer:
+                assert any("text_delta" in line for line in answer.iter_lines())
+        for _ in range(100):
+            # The scripted server keeps its listener and the stalled request.
+            if len(left := set(threading.enumerate()) - before) <= 2:
+                break
+            time.sleep(0.05)
+        assert len(left) == 2
+    assert [(usage.input_tokens, usage.output_tokens) for usage in tally.spent] == [(1200, 1)]
+    assert proxy.failure is None
+
+
+@pytest.mark.parametrize(("path", "known"), list(zip(PATHS, [1200, 0, 0], strict=True)))
+def test_a_broken_stream_is_an_outage_with_what_is_known_of_its_usage(path, known):
+    with proxied(turns(Stall(events=2, hang_up=True))) as (client, proxy, _, tally):
+        client.post(path, json=ask())
+    assert proxy.failure.kind == "outage"
+    assert [(u.input_tokens, u.cost_usd is not None) for u in tally.spent] == [(known, bool(known))]
+
+
+@pytest.mark.parametrize(
+    ("answer", "kind", "wait"),
+    [
+        (BAD_KEY, "bad_key", None),
+        (NO_QUOTA, "quota", None),
+        (rate_limit(7), "rate_limit", 7),
+        (OUTAGE, "outage", None),
+        (OVERFLOW, "overflow", None),
+        (Stall(hang_up=True), "outage", None),
+    ],
+)
+def test_a_failure_is_remembered_until_a_call_succeeds(answer, kind, wait):
+    with proxied(turns(answer)) as (client, proxy, server, tally):
+        assert client.post(PATHS[1], json=ask()).is_error
+        assert (proxy.failure.kind, proxy.failure.retry_after) == (kind, wait)
+        assert tally.spent == []
+        server.script = turns(Say("back"))
+        client.post(PATHS[1], json=ask())
+        assert proxy.failure is None
+
+
+def test_an_error_that_quotes_the_key_is_redacted():
+    quoting = Refuse(401, f"Incorrect API key: {KEY}", headers=(("request-id", KEY),))
+    with proxied(turns(quoting)) as (client, proxy, _, _):
+        response = client.post(PATHS[0], json=ask())
+    assert "Incorrect API key" in response.text
+    assert KEY not in f"{response.text} {response.headers} {proxy.failure}"
+
+
+def test_a_redirect_is_neither_followed_nor_passed_on():
+    with ModelServer() as elsewhere:
+        moved = Refuse(307, headers=(("location", elsewhere.serve() + PATHS[0]),))
+        with proxied(turns(moved)) as (client, proxy, _, _):
+            response = client.post(PATHS[0], json=ask(), follow_redirects=True)
+    assert response.status_code == 400
+    assert proxy.failure.kind == "setup"
+    assert elsewhere.requests == []
+
+
+def test_only_model_calls_with_the_token_are_forwarded():
+    with proxied() as (client, proxy, server, tally):
+        assert client.post(PATHS[0], json=ask(), headers={"x-api-key": KEY}).status_code == 401
+        assert client.get("/v1/models").status_code == 404
+        for path in ("/v1/files", "/v1/messages/batches", "/v1/messages/%2e%2e/files"):
+            assert client.post(path, json=ask()).status_code == 404
+        assert client.post(PATHS[0], content=b"[" * 100_000).status_code == 400
+        assert client.post("/v1/messages/count_tokens", json=ask()).json() == {"input_tokens": 1200}
+    assert (server.requests, tally.spent, proxy.calls) == ([], [], 0)
+
+
+def test_an_oversize_request_is_refused_unread():
+    with proxied() as (_, proxy, _, _):
+        head = f"POST /v1/messages HTTP/1.1\r\ncontent-length: {MAX_REQUEST_BYTES + 1}\r\n\r\n"
+        with socket.create_connection(("127.0.0.1", urlsplit(proxy.url).port)) as connection:
+            connection.sendall(head.encode())
+            assert b" 413 " in connection.recv(100)
