@@ -49,6 +49,7 @@ class Claim:
     """
 
     numeral: Numeral
+    written: str
     line: int
     col: int
     end: int
@@ -62,11 +63,17 @@ class Claim:
     optional: bool = False
     spot: Spot | None = None
     group: list["Claim"] = field(default_factory=list)
+    earlier: list["Claim"] = field(default_factory=list)
 
     @property
     def phrase(self) -> str:
         labels = f"{self.spot.label} {self.spot.header} " if self.spot else ""
         return f"{labels}{self.before} {self.after}"
+
+    @property
+    def phrase_end(self) -> str:
+        labels = f"{self.spot.label} {self.spot.header} " if self.spot else ""
+        return f"{labels}{self.after}"
 
     def factor_for(self, value: float, name: str = "", *, bounds: bool = False) -> float | None:
         """The factor under which the stored `value`, called `name`, is what the report says."""
@@ -107,6 +114,7 @@ def _prose_claims(block: Block, surroundings: Context) -> Iterator[Claim]:
     for numeral, optional in _mentions(block.passage):
         found = (numeral, optional or block.kind != "paragraph")
         sentences.setdefault(bisect_right(starts, numeral.start) - 1, []).append(found)
+    earlier: list[Claim] = []
     for index, numerals in sentences.items():
         start, end = starts[index : index + 2]
         context = surroundings.copy()
@@ -114,6 +122,8 @@ def _prose_claims(block: Block, surroundings: Context) -> Iterator[Claim]:
         group = list(_claims(block, block.passage, numerals, (start, end), context, ""))
         for position, claim in enumerate(group):
             claim.group = group[max(0, position - 12) : position + 13]
+            claim.earlier = earlier
+        earlier = [*reversed(group), *earlier][:6]
         yield from group
 
 
@@ -215,6 +225,7 @@ def _claims(
             numeral = replace(numeral, role="spread")
         yield Claim(
             numeral=numeral,
+            written=text[numeral.start : numeral.end],
             line=head.line,
             col=head.start,
             end=foot.end,

@@ -40,7 +40,7 @@ class Shelf:
 class Index:
     """A set of sheets, searchable by magnitude, by name and by coordinates."""
 
-    def __init__(self, sheets: list[Sheet]) -> None:
+    def __init__(self, sheets: list[Sheet], *, by_name: bool = True) -> None:
         self.sheets = sorted(sheets, key=lambda sheet: len(sheet.values))
         totals = accumulate(len(sheet.values) for sheet in self.sheets)
         self.summaries = [
@@ -51,14 +51,11 @@ class Index:
         self.shelves = (Shelf(self.summaries), Shelf(self.sheets[len(self.summaries) :]))
         self._by_path: dict[tuple[str, ...], Cell] = {}
         self._by_name: defaultdict[str, list[Cell]] = defaultdict(list)
-        self._columns: dict[Sheet, dict[str, list[Cell]]] = {}
-        for sheet in self.summaries:
-            columns = self._columns[sheet] = defaultdict(list)
+        for sheet in self.summaries if by_name else ():
             for cell in sheet.cells():
                 path = cell.path
                 self._by_path[sheet.file, *path] = cell
-                columns[cell.column].append(cell)
-                for part in path:
+                for part in () if cell.is_key else path:
                     self._by_name[part].append(cell)
         self._names: defaultdict[str, list[str]] = defaultdict(list)
         self._spread: Counter[str] = Counter()
@@ -76,14 +73,10 @@ class Index:
     def at(self, file: str, *path: str) -> Cell | None:
         return self._by_path.get((file, *path))
 
-    def columns(self, sheet: Sheet) -> dict[str, list[Cell]]:
-        """A summary's cells by what they measure. Empty for a dump."""
-        return self._columns.get(sheet, {})
-
     def length(self, cell: Cell) -> int:
         """How many values of the cell's file measure the same thing."""
-        if cell.sheet in self._columns:
-            return len(self._columns[cell.sheet][cell.column])
+        if len(cell.sheet.values) <= SUMMARY_VALUES:
+            return len(cell.sheet.by_column()[cell.column])
         return max(len(cell.sheet.rows), cell.row.end - cell.row.start)
 
     def named(self, context: Context) -> Iterator[Cell]:

@@ -2,11 +2,14 @@
 
 import posixpath
 import re
+from collections import defaultdict
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.fragments import Target, follow
+from workings.auditing.numbers.given import is_conventional
 from workings.auditing.numbers.matching import Matcher
 from workings.auditing.numbers.numerals import read_numerals
 from workings.auditing.numbers.outcomes import Outcome, stored, traced
@@ -16,6 +19,7 @@ from workings.auditing.numbers.sources import Sources
 from workings.auditing.numbers.stored import Cell, Sheet
 from workings.auditing.numbers.words import words
 
+_MOST_SCANNED = 50_000
 _LINE_ANCHOR = re.compile(r"L[0-9]+(?:-L?[0-9]+)?")
 
 
@@ -62,6 +66,52 @@ def _broken(problem: str) -> Destination:
     return Destination(target=Target(problem=problem))
 
 
+def assign(
+    claims: list[Claim], destinations: dict[Link, Destination]
+) -> tuple[dict[Claim, Destination], dict[Claim, Outcome]]:
+    """The claims that a link ties to results, and the outcomes that links settle outright.
+
+    A link to one value may hold several numbers, as in [0.88 ± 0.02](...). It vouches for the one
+    that agrees, or else is held against the first; the others count as unlinked.
+    """
+    by_link: defaultdict[Link, list[Claim]] = defaultdict(list)
+    for claim in claims:
+        if claim.link:
+            by_link[claim.link].append(claim)
+    linked: dict[Claim, Destination] = {}
+    settled: dict[Claim, Outcome] = {}
+    for link, inside in by_link.items():
+        to = destinations[link]
+        cell, text = to.target.cell, to.target.text
+        firm = [claim for claim in inside if not claim.optional]
+        if cell:
+            agreeing = (c for c in inside if check_cell(c, cell).status == "traced")
+            results = [claim for claim in firm if not is_conventional(claim)] or firm
+            linked |= dict.fromkeys([*agreeing, *results][:1], to)
+        elif to.sheet or to.target.problem:
+            linked |= dict.fromkeys(
+                (c for c in firm if len(firm) == 1 or not is_conventional(c)), to
+            )
+        if to.target.problem:
+            settled |= dict.fromkeys(firm, Outcome("unsupported"))
+        elif text is not None:
+            settled |= {claim: _check_text(claim, text) for claim in firm}
+        elif is_external(link):
+            settled |= dict.fromkeys(firm, Outcome("given"))
+    return linked, settled
+
+
+def candidates(matcher: Matcher, to: Destination | None) -> list[Cell]:
+    """The values that a claim could be, within the file or the rows that its link names."""
+    if to is None or to.sheet is None:
+        return matcher.candidates()
+    sheet, rows = to.sheet, to.target.rows
+    if sheet in matcher.index.sheets and not rows:
+        return [cell for cell in matcher.candidates() if cell.sheet is sheet]
+    cells = (c for row in sheet.rows if not rows or row in rows for c in sheet.cells(row))
+    return list(islice(filter(matcher.agrees, islice(cells, _MOST_SCANNED)), 200))
+
+
 def check_cell(claim: Claim, cell: Cell) -> Outcome:
     """A linked number must be its target, rounded and scaled as the text announces."""
     if claim.factor_for(cell.value, cell.column, bounds=True) is not None:
@@ -76,14 +126,19 @@ def check_cell(claim: Claim, cell: Cell) -> Outcome:
     return Outcome("contradicted", cell.evidence, problem)
 
 
-def check_text(claim: Claim, text: str) -> Outcome | None:
-    """A link to an entry that is not a number. None if the number is part of that text."""
-    if any(
-        claim.numeral.shows(n.value) or claim.numeral.shows(-n.value) for n in read_numerals(text)
-    ):
-        return None
+def _check_text(claim: Claim, text: str) -> Outcome:
+    """A link to an entry that is not a number is sound if the number is part of that text."""
+    if any(claim.numeral.admits(n.value) for n in read_numerals(text[:10_000])):
+        return Outcome("traced")
     held = f"the text {text[:60]!r}" if text else "nothing"
     return Outcome("contradicted", None, f"links to an entry that holds {held}. Link a number.")
+
+
+def check_scope(claim: Claim, to: Destination) -> Outcome:
+    """A number that is nowhere in the file or the rows that it links to."""
+    file = to.sheet.file if to.sheet else ""
+    problem = f"is not in the linked part of {file}. Correct it, and link the value itself."
+    return Outcome("unsupported", None, problem)
 
 
 def check_quantity(matcher: Matcher, cell: Cell, rival: Cell) -> Outcome | None:

@@ -65,7 +65,7 @@ def read_blocks(text: str) -> list[Block]:
     """The blocks that can claim something, in order. `text` has `\\n` line ends."""
     reader = _Reader(text)
     blocks: list[Block] = []
-    headings: dict[str, str] = {}
+    headings: dict[tuple[str, int], str] = {}
     leads: list[str] = []
     for previous, token in zip([None, *reader.tokens], reader.tokens, strict=False):
         path = tuple(headings.values())
@@ -84,9 +84,11 @@ def read_blocks(text: str) -> list[Block]:
                 blocks[-1].rows[-1].append(reader.inline(token))
             case "heading_open" if previous:
                 passage = reader.inline(token)
-                headings = {tag: title for tag, title in headings.items() if tag < previous.tag}
+                # Authors often mark "3" and "3.1" with the same number of hashes.
+                level = (previous.tag, len(re.findall(r"\d\.(?=\d)", passage.text.split(" ")[0])))
+                headings = {above: title for above, title in headings.items() if above < level}
                 blocks.append(Block("heading", passage, tuple(headings.values())))
-                headings[previous.tag] = passage.text
+                headings[level] = passage.text
             case "paragraph_open":
                 blocks.append(Block("paragraph", reader.inline(token), path, "".join(leads)))
             case "math_block!" | "math_block_label!":

@@ -18,7 +18,6 @@ from workings.auditing.numbers.stored import Cell, Row, Sheet
 from workings.auditing.numbers.words import CLAUSE, LEAD, SENTENCE, name_of
 
 CHANCE = 0.04  # the largest probability of a coincidence that still counts as a match
-_NEIGHBOURHOOD = 0.2  # stored values this near, relatively, show how crowded a number's range is
 _SAME_ROW, _SAME_COLUMN, _CITED = 0.7, 0.45, 0.3
 
 
@@ -35,19 +34,20 @@ class Company:
     rows: set[Row] = field(default_factory=set)
     columns: set[tuple[Sheet, str]] = field(default_factory=set)
     cited: set[Cell] = field(default_factory=set)
+    own: Cell | None = None  # cited by this claim alone
     taken: set[float] = field(default_factory=set)
 
 
 class Matcher:
     """Judges stored values as candidates for one claim."""
 
-    def __init__(self, claim: Claim, index: Index) -> None:
-        self.claim, self.index = claim, index
-        self.company = Company()
+    def __init__(self, claim: Claim, index: Index, company: Company) -> None:
+        self.claim, self.index, self.company = claim, index, company
         self._weights: dict[str, dict[str, float]] = {}
         self._fits: dict[str, float] = {}
         self._row_fits: dict[Row, float] = {}
         self._named: list[Cell] | None = None
+        self._disagreeing: list[Cell] | None = None
 
     def weights(self, name: str) -> dict[str, float]:
         """How closely each word of a name is tied to the claim."""
@@ -84,12 +84,12 @@ class Matcher:
             self.naming(cell)
             + _SAME_ROW * (cell.row in company.rows)
             + _SAME_COLUMN * ((cell.sheet, cell.column) in company.columns)
-            + _CITED * (cell in company.cited)
+            + _CITED * (cell in company.cited and cell != company.own)
             - 0.1 * math.log(self.index.length(cell))
         )
 
-    def agrees(self, cell: Cell) -> bool:
-        return self.claim.factor_for(cell.value, cell.column) is not None
+    def agrees(self, cell: Cell, *, bounds: bool = False) -> bool:
+        return self.claim.factor_for(cell.value, cell.column, bounds=bounds) is not None
 
     def candidates(self) -> list[Cell]:
         """Stored values that the claim could be a spelling of."""
@@ -108,17 +108,19 @@ class Matcher:
             self._named = [cell for cell in named if math.isfinite(cell.value)]
         return self._named
 
-    def best(self, cells: Iterable[Cell]) -> Match | None:
+    def best(self, cells: Iterable[Cell], *, certain: bool = False) -> Match | None:
         """The likeliest of some agreeing cells, if it is too good to be a coincidence."""
-        cell = max(cells, key=lambda cell: self.score(cell) - 0.3 * self._gap(cell), default=None)
+        cell = max(cells, key=lambda cell: self.score(cell) - self._gap(cell), default=None)
         if cell is None:
             return None
-        match = Match(cell, self.score(cell), self._chance(cell))
+        match = Match(cell, self.score(cell), 0 if certain else self._chance(cell))
         return match if match.chance <= CHANCE else None
 
     def _gap(self, cell: Cell) -> float:
-        """0 if the cell holds the very number written, 1 if it only rounds to it."""
-        return float(self.claim.numeral.whole and cell.value != self.claim.numeral.value)
+        """What counts against a cell that must be rescaled, or rounded to a whole number."""
+        claim = self.claim
+        rescaled = claim.factor_for(cell.value, cell.column) not in (1, claim.scale.factors[0])
+        return 0.8 * rescaled + 0.3 * (claim.numeral.whole and not cell.value.is_integer())
 
     def _chance(self, cell: Cell) -> float:
         """How many values named at least this well would show these digits by coincidence."""
@@ -126,11 +128,13 @@ class Matcher:
         factor = abs(self.claim.factor_for(cell.value, cell.column) or 1)
         size = abs(numeral.value)
         exact = abs(cell.value) * factor == size
+        counted = exact and numeral.whole
         reach = numeral.step / 2 if exact else numeral.reach
-        radius = max(_NEIGHBOURHOOD * size, 3 * reach)
+        radius = neighbourhood(size, reach)
         crowd = 1.0
         for shelf in self.index.shelves:
             near, each = shelf.between((size - radius) / factor, (size + radius) / factor, 80)
+            near = [other for other in near if not counted or other.value.is_integer()]
             peers = {other.value for other in near if self.score(other) > score - 0.1}
             crowd += each * len(peers - {cell.value})
             if each > 1 and self.index.length(cell) > each:
@@ -141,30 +145,39 @@ class Matcher:
     def rival(self, cell: Cell) -> Cell | None:
         """A different value that the claim's words point at clearly more than at `cell`."""
         floor = self.naming(cell) + 0.15
-        better = [other for other in self._free() if self.naming(other) > floor]
+        better = [other for other in self._others() if self.naming(other) > floor]
         better.sort(key=self.score, reverse=True)
         return next((other for other in better[:5] if self._outnames(other, cell)), None)
 
-    def _free(self) -> list[Cell]:
-        taken, whole = self.company.taken, self.claim.numeral.whole
-        return [
-            cell
-            for cell in self.named()
-            if cell.value not in taken
-            and (whole or not cell.value.is_integer() or self.claim.spot)
-            and not self.agrees(cell)
-        ]
+    def _others(self) -> list[Cell]:
+        """Named values of the claim's kind that it does not agree with."""
+        if self._disagreeing is None:
+            any_kind = self.claim.numeral.whole or self.claim.spot
+            self._disagreeing = [
+                cell
+                for cell in self.named()
+                if (any_kind or not cell.value.is_integer()) and not self.agrees(cell, bounds=True)
+            ]
+        return self._disagreeing
 
     def _outnames(self, rival: Cell, cell: Cell) -> bool:
         ours, theirs = cell.path, rival.path
-        if rival.sheet is not cell.sheet or len(ours) != len(theirs):
-            ours = (" ".join([*ours, _title(cell.sheet)]),)
-            theirs = (" ".join(theirs),)
+        sibling = rival.sheet is cell.sheet and len(ours) == len(theirs)
+        if not sibling:
+            ours, theirs = (" ".join([*ours, _title(cell.sheet)]),), (" ".join(theirs),)
+        taken = self.company.taken
+        # In "recall = 0.8", or where a neighbour has the better claim to the same value, it does
+        # not help that the rest of the sentence names the cell.
+        assigned = sibling and (self.claim.before.endswith(("=", ":")) or cell.value in taken)
         for own, other in zip(ours, theirs, strict=True):
             support, challenge = self.apart(own, other), self.apart(other, own)
-            if challenge >= CLAUSE - 0.1 and support < LEAD + 0.02:
+            if (assigned or self.claim.spot) and challenge >= CLAUSE and support <= SENTENCE:
                 return True
-            if challenge >= SENTENCE and support < 0.2 and self.cover(other) >= SENTENCE:
+            if rival.value in taken:
+                continue
+            if challenge >= CLAUSE - 0.1 and support <= LEAD:
+                return True
+            if challenge >= SENTENCE and support < 0.2 and self.cover(other) >= SENTENCE - 0.01:
                 return True
         return False
 
@@ -179,14 +192,29 @@ class Matcher:
         total = sum(map(worth, weights))
         return total and sum(worth(word) * weight for word, weight in weights.items()) / total
 
+    def within_bound(self) -> Cell | None:
+        """For a claim such as p < 0.001: the value that it names, if that lies within the bound."""
+        cell = max(self.named(), key=self.score, default=None)
+        named = cell and self.cover(cell.column) >= CLAUSE and self.naming(cell) >= 1
+        return cell if cell and named and self.agrees(cell, bounds=True) else None
+
     def expected(self) -> tuple[Cell, float] | None:
         """The value that the words name best, and its lead over any different value."""
-        ranked = sorted(self._free(), key=self.score, reverse=True)
+        ranked = sorted(
+            (c for c in self._others() if c.value not in self.company.taken),
+            key=self.score,
+            reverse=True,
+        )
         if not ranked:
             return None
         first = ranked[0]
         others = (self.score(cell) for cell in ranked if cell.value != first.value)
         return first, self.score(first) - next(others, 0)
+
+
+def neighbourhood(size: float, reach: float) -> float:
+    """The values within this distance of a number show how crowded its range is."""
+    return max(0.2 * size, 3 * reach)
 
 
 def _title(sheet: Sheet) -> str:

@@ -20,7 +20,7 @@ _CROSS_REFERENCE = re.compile(
 _IN_NAME = re.compile(
     r"(?:[^\W\d][\w.]*[-‐‑–@]|[^\W\d]\w*\d/|[^\W\d]\.?|_\{?|\b0[0-9]+-|[^\W\d]\d+[.,:])\Z"
 )
-_FILE_NAME = re.compile(r"[\w./&-]*\.[a-z][a-z0-9]{1,4}\b|_")
+_FILE_NAME = re.compile(r"[\w./&)-]*\.[a-z][a-z0-9]{1,4}\b|_")
 _NOT_A_UNIT = re.compile(r"(?:st|nd|rd|th|-?D)\b|[^\W\d_]{5,}|[^\W\d_]+[0-9]|[A-Z]{3,}|[a-f]\b")
 _CITATION = re.compile(r"\[[0-9]{1,3}(?:\s?[-–,;]\s?[0-9]{1,3})*\]|(?<![\w%] )\([0-9]{1,2}\)")
 _ENUMERATOR = re.compile(

@@ -207,8 +207,8 @@ def _labels(
     return list(zip(*labelled, strict=True))
 
 
-def read_table(table: RawTable, file: str) -> Sheet:
-    """The values of an opened table, its row of totals included. Raises WorkingsError."""
+def read_table(table: RawTable, file: str, *, totals: bool = True) -> Sheet:
+    """The values of an opened table, with or without its row of totals. Raises WorkingsError."""
     width, layout = len(table.header), table.layout
     try:
         body = list(islice(table.rows(), MAX_VALUES // width + 1))
@@ -216,7 +216,7 @@ def read_table(table: RawTable, file: str) -> Sheet:
         raise WorkingsError(f"it breaks off ({error})") from error
     if len(body) * width > MAX_VALUES:
         raise WorkingsError(f"it holds over {MAX_VALUES:,} values")
-    body += [(row + [""] * width)[:width] for row in table.footer if any(row[1:])]
+    body += [(row + [""] * width)[:width] for row in table.footer if totals and any(row[1:])]
     if layout.decimal != "." or layout.thousands:
         body = [[_respelled(entry, layout.number(entry)) for entry in row] for row in body]
     return _table_sheet(table.header, body, file)

@@ -8,6 +8,7 @@ from typing import Literal
 from workings.auditing.numbers.readers import MAX_VALUES, SUFFIXES, TEXTS, read_sheet
 from workings.auditing.numbers.stored import Sheet
 from workings.core.errors import WorkingsError
+from workings.core.text import decode
 from workings.core.verdicts import Finding
 
 MAX_FILES = 20_000
@@ -77,6 +78,16 @@ class Sources:
         allowed = real.is_relative_to(self.root) or parts[0] == "data"
         return path if allowed and real != self._report else None
 
+    def size(self, file: str) -> int:
+        return (self.root / file).stat().st_size
+
+    def text(self, file: str) -> str:
+        """The text of one of `files`; empty if it has none."""
+        try:
+            return decode((self.root / file).read_bytes()) or ""
+        except OSError:
+            return ""
+
     def exists(self, file: str) -> bool:
         return os.path.exists(self.root / file)  # noqa: PTH110 (too long a name must not raise)
 
@@ -107,7 +118,7 @@ class Sources:
 
     def _warn(self, file: str | None, message: str) -> None:
         self.findings.append(
-            Finding(kind="unread_result", severity="warning", file=file, message=message)
+            Finding(kind="unread_file", severity="warning", file=file, message=message)
         )
 
     def _walk(self) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -39,6 +40,7 @@ class Sheet:
     leaves: list[Leaf] = field(default_factory=list)
     owners: list[Row] = field(default_factory=list)
     _places: dict[str, Row] | None = None
+    _by_column: "dict[str, array[int]] | None" = None
 
     def add(self, row: Row, leaves: list[Leaf], values: list[float]) -> None:
         row.start = len(self.values)
@@ -56,6 +58,14 @@ class Sheet:
         if self._places is None:
             self._places = {row.place: row for row in self.rows}
         return self._places
+
+    def by_column(self) -> "dict[str, array[int]]":
+        """The positions of the values, by what they measure."""
+        if self._by_column is None:
+            self._by_column = defaultdict(lambda: array("I"))
+            for position, (leaf, row) in enumerate(zip(self.leaves, self.owners, strict=True)):
+                self._by_column[_column(leaf, row)].append(position)
+        return self._by_column
 
     def where(self, row: Row, leaf: Leaf) -> str:
         """The fragment that links to an entry of a row."""
@@ -89,9 +99,12 @@ class Cell(NamedTuple):
 
     @property
     def column(self) -> str:
-        """What the value measures. The items of a list go by the list's name."""
-        leaf, keys = self.leaf, self.row.keys
-        return leaf if isinstance(leaf, str) else keys[-1] if keys else ""
+        return _column(self.leaf, self.row)
+
+    @property
+    def is_key(self) -> bool:
+        """Whether the value only labels its row, as a year or a threshold may."""
+        return any(key.startswith(f"{self.leaf} ") for key in self.row.keys)
 
     @property
     def where(self) -> str:
@@ -106,6 +119,11 @@ class Cell(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.sheet.file}#{self.where}"
+
+
+def _column(leaf: Leaf, row: Row) -> str:
+    """What a value measures. The items of a list go by the list's name."""
+    return leaf if isinstance(leaf, str) else row.keys[-1] if row.keys else ""
 
 
 def pointer_step(key: Leaf) -> str:

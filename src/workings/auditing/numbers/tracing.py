@@ -1,69 +1,97 @@
-"""Tracing a report: links first, then matches, then other explanations for what is left."""
+"""From a report's file to its numbers and findings."""
 
+import os
 import posixpath
+import re
 from pathlib import Path
 
-from workings.auditing.numbers import links, outcomes
-from workings.auditing.numbers.claims import find_claims
-from workings.auditing.numbers.index import Index
+from workings.auditing.numbers import links
+from workings.auditing.numbers.claims import Claim, find_claims
+from workings.auditing.numbers.judging import Judge
 from workings.auditing.numbers.markdown import read_blocks
-from workings.auditing.numbers.matching import Matcher
+from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.records import Number, Trace
 from workings.auditing.numbers.sources import Sources
-from workings.core.text import decode
+from workings.core.errors import WorkingsError
+from workings.core.text import decode, printable
 from workings.core.verdicts import Finding
+
+MAX_REPORT_BYTES = 1_000_000
+MAX_CLAIMS = 5_000
 
 
 def trace(workspace: Path, report: Path, task_text: str = "") -> Trace:
-    report = workspace / report if not report.is_file() else report
-    name = report.resolve().relative_to(workspace.resolve()).as_posix()
-    text = (decode(report.read_bytes()) or "").removeprefix("\ufeff").replace("\r\n", "\n")
-    lines = text.split("\n")
+    """Every number that `report` claims, with its status, and the repairs that are needed.
+
+    `task_text` adds to any task file in the workspace. No code is run and nothing is written.
+    """
+    if not report.is_absolute() and (workspace / report).is_file():
+        report = workspace / report
+    name = Path(
+        os.path.relpath(report.parent.resolve() / report.name, workspace.resolve())
+    ).as_posix()
+    if not report.is_file():
+        raise WorkingsError(f"There is no report at {report}. Name a Markdown file.")
+    if report.stat().st_size > MAX_REPORT_BYTES:
+        return _unread(name, f"it is over {MAX_REPORT_BYTES // 1_000_000} MB")
+    if (text := decode(report.read_bytes())) is None:
+        return _unread(name, "it is not text")
+    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
+    blocks = read_blocks("\n".join(lines))
+    claims = find_claims(blocks)
+    if len(claims) > MAX_CLAIMS:
+        return _unread(name, f"it has over {MAX_CLAIMS:,} numbers")
+
     sources = Sources(workspace, report)
-    index = Index(sources.results())
-    numbers, findings = [], []
-    for claim in find_claims(read_blocks(text)):
-        outcome = None
-        matcher = Matcher(claim, index)
-        if claim.link:
-            found = links.destination(claim.link, posixpath.dirname(name), sources)
-            if found.target.problem:
-                findings.append(
-                    Finding(
-                        kind="broken_link",
-                        severity="error",
-                        file=name,
-                        line=claim.line,
-                        message=found.target.problem,
-                    )
-                )
-            if found.target.cell:
-                outcome = links.check_cell(claim, found.target.cell)
-        linked = outcome is not None
-        if outcome is None and (match := matcher.best(matcher.candidates())):
-            outcome = outcomes.traced(match.cell)
-        if outcome is None and claim.optional:
-            continue
-        outcome = outcome or outcomes.unsupported()
-        written = lines[claim.line - 1][claim.col : claim.end]
-        numbers.append(
-            Number(
-                line=claim.line,
-                col=claim.col,
-                text=written,
-                status=outcome.status,
-                evidence=outcome.evidence,
-                linked=linked,
-            )
-        )
-        if outcome.problem:
-            findings.append(
-                Finding(
-                    kind=f"{outcome.status}_number",
-                    severity="error" if outcome.status == "contradicted" else "warning",
-                    file=name,
-                    line=claim.line,
-                    message=f"{written} {outcome.problem}",
-                )
-            )
+    destinations = {
+        link: links.destination(link, posixpath.dirname(name), sources)
+        for block in blocks
+        for passage in (block.passage, *(cell for row in block.rows for cell in row))
+        for link in passage.links
+    }
+    linked, settled = links.assign(claims, destinations)
+    open_claims = [claim for claim in claims if claim not in settled]
+    outcomes = settled | Judge(sources, text, task_text).judge(open_claims, linked)
+
+    findings = [
+        _finding("broken_link", name, link.line, f"The link to {link.href} is broken: {problem}.")
+        for link, destination in destinations.items()
+        if (problem := destination.target.problem)
+    ]
+    numbers = []
+    for claim in claims:
+        if outcome := outcomes.get(claim):
+            number = _number(claim, outcome, lines, linked=claim in linked)
+            numbers.append(number)
+            if outcome.problem:
+                message = f"{claim.written} {outcome.problem}"
+                findings.append(_finding(f"{outcome.status}_number", name, claim.line, message))
+    findings.sort(key=lambda finding: finding.line or 0)
     return Trace(numbers=tuple(numbers), findings=(*findings, *sources.findings))
+
+
+def _number(claim: Claim, outcome: Outcome, lines: list[str], *, linked: bool) -> Number:
+    return Number(
+        line=claim.line,
+        col=claim.col,
+        text=lines[claim.line - 1][claim.col : claim.end],
+        status=outcome.status,
+        evidence=outcome.evidence,
+        linked=linked,
+    )
+
+
+def _finding(kind: str, file: str, line: int, message: str) -> Finding:
+    return Finding(
+        kind=kind,
+        severity="warning" if kind == "unsupported_number" else "error",
+        file=file,
+        line=line,
+        message=printable(message),
+    )
+
+
+def _unread(file: str, reason: str) -> Trace:
+    message = f"The report's numbers were not checked: {reason}. Move bulk content to outputs/."
+    finding = Finding(kind="unread_file", severity="warning", file=file, message=message)
+    return Trace(findings=(finding,))

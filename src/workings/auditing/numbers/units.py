@@ -37,8 +37,6 @@ class Scale:
 
     def allows(self, factor: float, name: str) -> bool:
         """False where the stored value's name has a unit that calls for another factor."""
-        if self.percent and factor == 100:
-            return True
         if self.unit is None:
             return True
         kind, size = self.unit
@@ -47,6 +45,9 @@ class Scale:
         spellings = [w for word in suffixes for w in _SPELLINGS.get(word.lower(), ()) if w != "min"]
         sizes = [_UNITS[word][1] for word in spellings if _UNITS[word][0] == kind]
         return not sizes or any(math.isclose(factor, s / size, rel_tol=0.1) for s in sizes)
+
+    def names(self, word: str) -> bool:
+        return word in _SPELLINGS
 
 
 _SPELLINGS: dict[str, list[str]] = {}

@@ -157,6 +157,7 @@ def _forms(text: str) -> tuple[frozenset[str], _Forms, _Forms]:
     kept = [part for part in parts if part not in FILLERS]
     said = frozenset(map(stem, kept or parts))
     implied = [(_joined(a, b), 1.0) for a, b in pairwise(parts) if a not in FILLERS]
+    implied += [(a + b[:n], 0.8) for a, b in pairwise(kept) if len(a) < 5 for n in (2, 3, 4)]
     implied += [(b, 1.0) for a, b in pairwise(parts) if b == "a" and a not in FILLERS]
     implied += [
         (word[:size], 0.8 if size > 3 else 0.7)
