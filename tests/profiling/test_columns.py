@@ -66,6 +66,7 @@ def test_dates(column, cells):
     [
         (("01/02/2024", "03/04/2024"), "date", "01/02/2024 are ambiguous"),
         (("1", "2", "about 3"), "text", "1 of 3 values are not plain numbers, such as 'about 3'"),
+        (("95%", "90%"), "text", "such as '95%'"),
         (("-999", "4"), "number", "-999 may stand for a missing value"),
         (("45293", "45627"), "number", "may be dates"),
         (("Control", "control"), "text", "'Control' and 'control'"),
@@ -80,6 +81,19 @@ def test_doubts_are_named(column, cells, kind, words):
 @pytest.mark.parametrize("cells", [("1.2.10", "1.3.11"), ("1_000", "2_000"), ("2024-13-45",)])
 def test_codes_are_text(column, cells):
     assert column(*cells).type == "text"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('a,b\n1,x\n2,"y\n3,z\n', "a quote in it may never be closed"),
+        ("a,b\n" + "1,2\n" * 1500 + "1,2,3\n", "1 row(s) have cells beyond the last column"),
+    ],
+    ids=["open quote", "long row"],
+)
+def test_damaged_rows_are_reported(tmp_path, text, words):
+    (tmp_path / "a.csv").write_text(text)
+    assert words in profile(tmp_path / "a.csv").files[0].tables[0].note
 
 
 def test_limits_are_reported(column, monkeypatch, tmp_path):

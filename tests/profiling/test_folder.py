@@ -70,11 +70,18 @@ def test_keys_need_shared_values_and_for_numbers_kindred_names(tmp_path):
 @pytest.mark.parametrize("most", [60, 500, 3000, 8000])
 def test_the_description_is_bounded(tmp_path, most):
     wide = ",".join(f"name_{i}" for i in range(300)) + "\n" + ",".join(["1"] * 300)
-    write(tmp_path, {f"{letter * 30}.csv": wide for letter in "abcdefghijkl"})
+    write(tmp_path, {f"{letter * 30}.csv": letter + wide for letter in "abcdefghijkl"})
     text = describe(profile(tmp_path), most)
     assert len(text) <= most
     assert text.startswith("12 files")
     assert ("l" * 30 in text) == (most >= 3000)
+
+
+def test_tables_with_the_same_columns_are_described_once_when_room_is_short(tmp_path):
+    write(tmp_path, {f"{letter}.csv": "depth,mass\n1,2\n" for letter in "abcdefghijkl"})
+    text = describe(profile(tmp_path), 800)
+    assert text.count("`depth`") == 1
+    assert "The same columns: `b.csv` (1 row)" in text
 
 
 def test_names_cannot_break_the_description(tmp_path):

@@ -131,7 +131,7 @@ class Tally:
             found, same = {"type": "boolean", "mean": self.true / self.present}, str.lower
         elif self.dates and self.dates.spans:
             found = self._as_date(self.dates)
-        elif self.odd and (2 * self.numbers >= self.present or kind(self.odd) == "number"):
+        elif self.odd and (2 * self.numbers >= self.present or _is_amount(self.odd)):
             others = self.present - self.numbers - self.infinite
             found["note"] = (
                 f"Read as text: {others:,} of {self.present:,} values are not plain numbers, "
@@ -171,6 +171,10 @@ class Tally:
             "note": f"Dates such as {self.odd} are ambiguous: the day or the month may come "
             "first. Save them as YYYY-MM-DD to settle it.",
         }
+
+
+def _is_amount(cell: str) -> bool:
+    return kind(cell.strip("%$€£¥ ")) == "number"
 
 
 def _levels(counts: Counter[str], same: Callable[[str], object]) -> dict[str, object]:
@@ -250,9 +254,10 @@ def summarise(raw: RawTable) -> Summary:
     width = len(raw.header)
     tallies = {name: Tally(raw.layout) for name in raw.header}
     long = 0
+    cells: list[str] = []
 
     def fitted() -> Iterator[list[str]]:
-        nonlocal long
+        nonlocal long, cells
         for cells in raw.rows(fit=False):
             if len(cells) == width:
                 yield cells
@@ -263,6 +268,9 @@ def summarise(raw: RawTable) -> Summary:
     rows, notes = tally_rows(list(tallies.values()), fitted())
     if long:
         notes.append(f"{long:,} row(s) have cells beyond the last column, which are left out.")
+    delimiter = raw.layout.delimiter
+    if delimiter and not raw.name and any(delimiter in cell.partition("\n")[2] for cell in cells):
+        notes.append("The last row spans several lines: a quote in it may never be closed.")
     seen = {""}.union(*(tally.markers for tally in tallies.values()))
     layout = raw.layout.model_copy(update={"missing": tuple(sorted(seen))})
     return summary(raw.name, rows, tallies, [*raw.notes, *notes], layout)

@@ -61,10 +61,12 @@ def find_keys(columns: Sequence[tuple[str, Fingerprint]]) -> tuple[Key, ...]:
             other
             for other in sorted({i for value in values & probes.keys() for i in probes[value]})
             # Tables with the same columns are parts of one table, not relatives.
-            if shapes[other] != shapes[index] and _refers(columns[other][1], key, path, values)
+            if other not in linked
+            and shapes[other] != shapes[index]
+            and _refers(columns[other][1], key, path, values)
         ]
         if references:
-            linked.update(references)
+            linked.update(references, [index])
             keys.append(Key(column=places[index], references=tuple(places[i] for i in references)))
     return tuple(keys)
 

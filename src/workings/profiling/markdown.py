@@ -32,7 +32,7 @@ _DETAILS = (
 def describe(profile: Profile, most: int = 8000) -> str:
     """At most `most` characters. Detail goes first, then the last files."""
     for detail in _DETAILS:
-        parts = [_overview(profile, detail), *(_file(file, detail) for file in profile.files)]
+        parts = [_overview(profile, detail), *_files(profile.files, detail)]
         text = ("\n\n" if detail.tables else "\n").join(parts)
         if len(text) <= most:
             return text
@@ -68,6 +68,19 @@ def _overview(profile: Profile, detail: _Detail) -> str:
         ]
         lines += [f"- {line}" for line in _some(found, detail.summaries)]
     return "\n".join(lines) + ("" if detail.tables else "\n")
+
+
+def _files(files: Sequence[DataFile], detail: _Detail) -> Iterator[str]:
+    """Where room is short, a file with the columns of an earlier one is only mentioned."""
+    alike: dict[object, list[DataFile]] = {}
+    for file in files:
+        columns = tuple(tuple(column.name for column in table.columns) for table in file.tables)
+        fold = columns and detail.tables and detail != _DETAILS[0]
+        alike.setdefault(columns if fold else file.path, []).append(file)
+    for first, *rest in alike.values():
+        others = [f"{_code(f.path)} ({_count(f.tables[0].rows, 'row')})" for f in rest if f.tables]
+        same = f"\n\nThe same columns: {', '.join(_some(others, detail.tables))}." if others else ""
+        yield _file(first, detail) + same
 
 
 def _file(file: DataFile, detail: _Detail) -> str:
