@@ -1,1 +1,32 @@
-"""A research harness whose reports show their workings."""
+"""A research harness whose reports show their workings.
+
+The names in `__all__` are the public API. Everything else may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from workings.api.runs import approve, resume, revise, run, stop
+    from workings.api.status import Status, status
+    from workings.core.errors import WorkingsError
+
+__all__ = ["Status", "WorkingsError", "approve", "resume", "revise", "run", "status", "stop"]
+
+# Loaded on first use, so that the command starts quickly.
+_HOMES = {
+    "workings.api.runs": ("approve", "resume", "revise", "run", "stop"),
+    "workings.api.status": ("Status", "status"),
+    "workings.core.errors": ("WorkingsError",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 'workings' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

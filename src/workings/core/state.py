@@ -17,6 +17,7 @@ class State:
         self.usage = Usage(cost_usd=0.0)
         # What the cost cap counts, even when some call's cost is unknown.
         self.priced_usd = 0.0
+        self.unpriced = False
         self.prepared: ev.Prepared | None = None
         self.steps: list[Step] = []
         self.executions: list[Execution] = []
@@ -39,6 +40,7 @@ class State:
         match event:
             case ev.RunResumed():
                 self.settings, self.limits, self.stopped = event.settings, event.limits, None
+                self.unpriced = False
                 if event.isolation == "none":  # One stretch outside the sandbox marks the run.
                     self.isolation = "none"
             case ev.Prepared():
@@ -46,6 +48,7 @@ class State:
             case ev.Spent():
                 self.usage += event.usage
                 self.priced_usd = round(self.priced_usd + (event.usage.cost_usd or 0.0), 10)
+                self.unpriced |= event.usage.cost_usd is None
             case ev.CallFailed():
                 self.provider_failures.append(event.failure)
             case ev.RestoreStarted():

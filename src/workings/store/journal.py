@@ -74,9 +74,13 @@ def _decode(path: Path, number: int, text: bytes) -> Event:
 def read_events(path: Path) -> list[Event]:
     """The events so far. Safe beside a live writer."""
     events, _, _ = _parse(path, path.read_bytes())
+    require_started(path, events)
+    return events
+
+
+def require_started(path: Path, events: list[Event]) -> None:
     if not events:
         raise WorkingsError(f"{path} is empty: the run never started. Repeat `workings run`.")
-    return events
 
 
 def is_live(path: Path) -> bool:

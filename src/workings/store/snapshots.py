@@ -139,6 +139,12 @@ class Store:
                 yield prefix + name, was, now
                 yield from self._differences(was, now, f"{prefix}{name}/")
 
+    def entry(self, snapshot: str, path: str) -> Entry | None:
+        found: Entry | None = Entry("folder", snapshot)
+        for name in path.split("/"):
+            found = self._tree(found).get(name)
+        return found
+
     def files(self, snapshot: str) -> dict[str, Entry]:
         """Everything but the folders, by path."""
         everything = self._differences(None, Entry("folder", snapshot))

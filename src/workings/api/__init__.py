@@ -1,0 +1,1 @@
+"""The functions under every face. `workings` exports the public ones."""

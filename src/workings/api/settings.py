@@ -1,0 +1,78 @@
+"""Where settings come from: arguments, then the project's file, then the user's."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from workings.agents.program import anchor
+from workings.core.errors import WorkingsError
+from workings.core.record import explain
+from workings.core.settings import AgentChoice, Settings
+
+PROJECT_FILE = Path("workings.toml")
+
+
+def user_file() -> Path:
+    return Path(
+        os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "workings/config.toml"
+    )
+
+
+def load_settings(given: Mapping[str, object], config: str | Path | None = None) -> Settings:
+    """`config` stands in for the project's file. A value of None is not given."""
+    settings = Settings()
+    for path in filter(Path.is_file, [user_file()] if config else [user_file(), PROJECT_FILE]):
+        settings = apply_file(settings, path)
+    return apply(apply_file(settings, Path(config)) if config else settings, given)
+
+
+def apply_file(settings: Settings, path: Path) -> Settings:
+    try:
+        fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError, RecursionError) as error:
+        raise WorkingsError(f"{path} cannot be read as UTF-8 TOML: {error}.") from None
+    return apply(settings, fields, f"in {path}")
+
+
+def apply(settings: Settings, changes: Mapping[str, object], source: str = "") -> Settings:
+    fields = _overlay(settings.model_dump(), changes)
+    if isinstance(roles := changes.get("roles"), Mapping):
+        own = {name: fields[name] for name in AgentChoice.model_fields}
+        fields["roles"] = settings.roles | {
+            role: _overlay(own, given) if isinstance(given, Mapping) else given
+            for role, given in roles.items()
+        }
+    try:
+        changed = Settings.model_validate(fields)
+    except ValidationError as error:
+        raise WorkingsError(f"Bad setting {source}".strip() + f": {explain(error)}.") from None
+    for path in changed.expose:
+        if not Path(path).exists():
+            raise WorkingsError(f"{path}, which is to be exposed, does not exist.")
+    return changed
+
+
+def _spelled(fields: Mapping[str, object]) -> dict[str, object]:
+    """Keys may be written as their flags are, and paths as they are typed."""
+    given = {name.replace("-", "_"): value for name, value in fields.items() if value is not None}
+    if isinstance(line := given.get("agent_command"), str):
+        given["agent_command"] = anchor(line)
+    if isinstance(python := given.get("python"), str | Path) and "/" in str(python):
+        given["python"] = str(Path(python).expanduser().absolute())
+    if isinstance(paths := given.get("expose"), list | tuple):
+        given["expose"] = [str(Path(str(path)).expanduser().absolute()) for path in paths]
+    return given
+
+
+def _overlay(fields: dict[str, Any], changes: Mapping[str, object]) -> dict[str, Any]:
+    """Another agent does not inherit this one's model or key, nor another model its tariff."""
+    given = _spelled(changes)
+    if given.get("agent", fields["agent"]) != fields["agent"]:
+        fields = fields | AgentChoice().model_dump()
+    elif given.get("model", fields["model"]) != fields["model"] and fields["model"]:
+        fields = fields | {"tariff": None}
+    return fields | given

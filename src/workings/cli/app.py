@@ -1,0 +1,45 @@
+"""The list of commands. Each imports what it needs only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+from workings.cli import profile, recipes, runs
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"workings {version('workings')}")
+        raise typer.Exit
+
+
+@app.callback()
+def workings(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Drive a coding agent through a study, and get a report that shows its workings."""
+
+
+for command in (
+    runs.run,
+    runs.resume,
+    runs.status,
+    runs.approve,
+    runs.revise,
+    runs.stop,
+    profile.profile,
+    recipes.recipes,
+):
+    app.command()(command)
+app.command("exec", context_settings={"allow_interspersed_args": False})(runs.execute)

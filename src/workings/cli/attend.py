@@ -1,0 +1,61 @@
+"""Staying with a run: asking at each gate if there is a terminal, then saying how it stands."""
+
+from rich.markdown import Markdown
+from rich.prompt import Prompt
+
+from workings.api.runs import decide_gate, resume_watched, stop
+from workings.api.status import Status
+from workings.cli.progress import Progress, at_terminal
+from workings.cli.summary import console, show
+from workings.core.state import fold
+from workings.core.text import clip, printable
+from workings.engine.gates import Gate, waiting_gate
+from workings.store import RunFolder, read_events
+
+_EXITS = {"complete": 0, "incomplete": 1, "waiting": 3, "unavailable": 4}
+_INTERRUPTED = 130
+_LINES_SHOWN = 20
+
+
+def attend(status: Status, *, as_json: bool) -> int:
+    """Returns the exit status. No lock is held while asking, so any face can decide the gate."""
+    while status.state == "waiting":
+        folder = RunFolder(status.run)
+        gate = waiting_gate(folder, fold(read_events(folder.journal)))
+        _show_gate(gate)
+        if not at_terminal():
+            break
+        status = _ask(status, gate)
+    show(status, as_json=as_json)
+    return _EXITS.get(status.state, _INTERRUPTED)
+
+
+def _show_gate(gate: Gate) -> None:
+    out = console(stderr=True)
+    out.print(f"\nStep {gate.step.index}, {gate.step.capability}, waits for you.\n", style="bold")
+    out.print(Markdown(clip(gate.result, 20_000), hyperlinks=False), soft_wrap=False)
+    changes = [f"{change}: {path}" for path, change in gate.changes.items()]
+    for title, lines in (("Files", changes or ["none changed"]), ("Problems", gate.problems)):
+        if lines:
+            out.print(f"\n{title}", style="bold")
+            more = [f"and {len(lines) - _LINES_SHOWN:,} more"] * (len(lines) > _LINES_SHOWN)
+            out.print("\n".join(f"  {printable(line)}" for line in lines[:_LINES_SHOWN] + more))
+    out.print()
+
+
+def _ask(status: Status, gate: Gate) -> Status:
+    out, feedback = console(stderr=True), None
+    try:
+        answer = ""
+        while not answer or not any(w.startswith(answer) for w in ("approve", "revise", "stop")):
+            answer = Prompt.ask("(a)pprove, (r)evise or (s)top", console=out).strip().lower()
+        while answer[0] == "r" and not feedback:
+            feedback = Prompt.ask("What should change", console=out).strip()
+    except (KeyboardInterrupt, EOFError):
+        out.print()
+        answer = "stop"
+    if answer[0] == "s":
+        return stop(status.run)
+    decide_gate(status.run, feedback, seen=gate.step.index)
+    with Progress() as progress:
+        return resume_watched(status.run, {}, None, progress)

@@ -1,0 +1,81 @@
+"""A run's status, for people."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from workings.api.status import Status
+from workings.core.budget import Limits, Usage, format_duration
+from workings.core.text import clip, printable
+
+_FINDINGS_SHOWN = 12
+_STYLES = {"complete": "green", "running": "cyan", "waiting": "cyan", "error": "red"}
+
+
+def console(*, stderr: bool) -> Console:
+    """Agents' and users' words are never taken for markup, and a path is never broken in two."""
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def short(path: Path) -> str:
+    return printable(str(path.relative_to(Path.cwd()) if Path.cwd() in path.parents else path))
+
+
+def spending(usage: Usage, seconds: float, limits: Limits) -> str:
+    parts = [f"{format_duration(seconds)} of {format_duration(limits.seconds)}"]
+    if usage.cost_usd is None:
+        parts.append("cost unknown")
+    else:
+        cap = f" of ${limits.cost_usd:g}" if limits.cost_usd else ""
+        parts.append(f"${usage.cost_usd:.{4 if 0 < usage.cost_usd < 0.1 else 2}f}{cap}")
+    if usage.tokens:
+        cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+        parts.append(f"{usage.tokens:,} tokens{cached}")
+    return ", ".join(parts)
+
+
+def show(status: Status, *, as_json: bool, steps: bool = False) -> None:
+    """With JSON on stdout, the summary goes to stderr."""
+    out = console(stderr=as_json)
+    for step in status.steps if steps else ():
+        out.print(f"{step.index:>3}. {step.capability}: {step.outcome or 'running'}")
+    for finding in status.findings[:_FINDINGS_SHOWN]:
+        label = (f"{finding.severity}: ", _STYLES.get(finding.severity, "yellow"))
+        out.print(Text.assemble(label, printable(clip(str(finding), 600))))
+    if len(status.findings) > _FINDINGS_SHOWN:
+        out.print(f"and {len(status.findings) - _FINDINGS_SHOWN} more, which --json lists")
+    if failures := status.provider_failures:
+        kinds = ", ".join(sorted({failure.kind.replace("_", " ") for failure in failures}))
+        out.print(f"Calls that failed at the provider: {len(failures)} ({kinds})")
+    reason = f" ({status.stop_reason})" if status.stop_reason not in (None, "finished") else ""
+    headline = (status.state.capitalize() + reason, f"bold {_STYLES.get(status.state, 'yellow')}")
+    spent = spending(status.usage, status.elapsed_seconds, status.limits)
+    unconfined = ", without a sandbox" if status.isolation == "none" else ""
+    out.print(Text.assemble(headline, f": {spent}{unconfined}"))
+    for line in _ways_on(status):
+        out.print(line)
+    if status.report:
+        out.print(f"Report: {short(status.report)}")
+    if as_json:
+        sys.stdout.write(status.model_dump_json(indent=2) + "\n")
+
+
+def show_decision(said: str, status: Status, *, as_json: bool) -> None:
+    console(stderr=as_json).print(f"{said} {_ways_on(status)[0]}")
+    if as_json:
+        sys.stdout.write(status.model_dump_json(indent=2) + "\n")
+
+
+def _ways_on(status: Status) -> list[str]:
+    run = shlex.quote(short(status.run))
+    if status.state == "waiting":
+        return [
+            f"To approve:  workings approve {run}",
+            f"To revise:   workings revise {run} 'what to change'",
+            f"Then go on:  workings resume {run}",
+        ]
+    paused = status.state in ("interrupted", "unavailable")
+    return [f"To go on: workings resume {run}"] if paused else []

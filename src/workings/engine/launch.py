@@ -1,0 +1,108 @@
+"""Starting and resuming. Whatever can be refused is refused before anything is written or spent."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from workings.agents import Agent, create_agent
+from workings.core.budget import Limits
+from workings.core.errors import WorkingsError
+from workings.core.events import RunResumed, RunStarted
+from workings.core.recipe import Recipe
+from workings.core.settings import Isolation, Role, Settings
+from workings.core.state import State
+from workings.core.task import Task
+from workings.engine.budget import CAPS, settle_limits
+from workings.engine.loop import drive
+from workings.engine.run import Run
+from workings.engine.supplies import list_supplies
+from workings.engine.watcher import Watcher
+from workings.sandbox import probe
+from workings.sandbox.environment import find_python
+from workings.store import Journal, RunFolder, is_live
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Settings that have been found to work on this machine."""
+
+    settings: Settings
+    agents: dict[Role, Agent]
+    limits: Limits
+    isolation: Isolation
+
+
+def set_up(settings: Settings, recipe: Recipe, earlier: Limits, watcher: Watcher) -> Setup:
+    roles = {capability.role for capability in recipe.capabilities.values()}
+    agents = {role: create_agent(settings.choice(role)) for role in sorted(roles)}
+    named = [(settings.choice(role).agent, agent) for role, agent in agents.items()]
+    limits, notices = settle_limits(settings, named, earlier)
+    find_python(settings.python)
+    obstacle = probe() if settings.sandbox else "the sandbox is turned off"
+    if obstacle and settings.sandbox and not all(agent.trusted for agent in agents.values()):
+        danger = f"There is no sandbox: {obstacle}. The agent's code would have all your rights."
+        if not watcher.consent(f"{danger} Go on?"):
+            raise WorkingsError(f"{danger} Mend that, or accept it with --no-sandbox.")
+        settings = settings.model_copy(update={"sandbox": False})
+    if obstacle:
+        notices.append(f"Running unconfined, which the run records: {obstacle}.")
+    for notice in dict.fromkeys(notices):
+        watcher.notice(notice)
+    return Setup(settings, agents, limits, "none" if obstacle else "sandbox")
+
+
+def start(out: Path, task: Task, recipe: Recipe, settings: Settings, watcher: Watcher) -> RunFolder:
+    folder = RunFolder(out)
+    _require_vacant(folder)
+    setup = set_up(settings, recipe, Limits(), watcher)
+    list_supplies(task, out)
+    out.mkdir(parents=True, exist_ok=True)
+    with Journal(folder.journal) as journal:
+        if journal.events:
+            raise _taken(folder)
+        first = RunStarted(
+            task=task,
+            recipe=recipe,
+            settings=setup.settings,
+            limits=setup.limits,
+            isolation=setup.isolation,
+        )
+        run = Run(folder, journal, watcher, first)
+        drive(run, setup.agents, confined=setup.isolation == "sandbox")
+    return folder
+
+
+def _require_vacant(folder: RunFolder) -> None:
+    """A journal that died before its first line is no run, and its folder can be used again."""
+    if folder.journal.is_file():
+        with folder.journal.open("rb") as file:
+            if file.readline().endswith(b"\n"):
+                raise _taken(folder)
+    if folder.root.is_file() or any(path != folder.journal for path in folder.root.glob("*")):
+        raise WorkingsError(f"{folder.root} is not empty. Give --out a new or empty folder.")
+
+
+def _taken(folder: RunFolder) -> WorkingsError:
+    doing = "is already running in another process" if is_live(folder.journal) else "holds a run"
+    return WorkingsError(
+        f"{folder.root} {doing}. See it with `workings status`, continue it with "
+        "`workings resume`, or give --out a new folder."
+    )
+
+
+def resume(run: Run, settings: Settings) -> None:
+    state = run.state
+    if not _has_work(state, settings):
+        return
+    setup = set_up(settings, state.recipe, state.limits, run.watcher)
+    if state.ended and setup.limits == state.limits and not state.unpriced:
+        return
+    run.restart_clock()
+    run.record(RunResumed(settings=setup.settings, limits=setup.limits, isolation=setup.isolation))
+    drive(run, setup.agents, confined=setup.isolation == "sandbox")
+
+
+def _has_work(state: State, settings: Settings) -> bool:
+    changed = settings != state.settings
+    if state.stopped is None:
+        return changed or not state.waiting
+    return not state.ended or (changed and state.stopped.stop_reason in CAPS)

@@ -1,0 +1,91 @@
+"""There is always a report: an agent's, or one generated from the state."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import quote
+
+from workings.core.layout import IMAGES, OPEN_PROBLEMS, OUTPUTS, REPORT
+from workings.core.report import NOTICE, NOTICE_LINES, is_generated, sign
+from workings.core.text import clip, printable
+from workings.core.verdicts import Finding
+from workings.engine.run import Run
+from workings.store import place, read_text
+from workings.store.files import remove, vacate
+
+_FILES_LISTED = 40
+
+
+def is_agents(text: str | None) -> bool:
+    return text is not None and bool(text.strip()) and not is_generated(text)
+
+
+def agent_report(run: Run) -> str | None:
+    text = read_text(run.folder.workspace, REPORT)
+    return text if is_agents(text) else None
+
+
+def keep_a_report(run: Run, findings: Sequence[Finding] = ()) -> None:
+    """Generates the report, unless an agent has written one."""
+    if agent_report(run) is None:
+        place(run.folder.workspace, REPORT, sign(_generate(run, findings)))
+
+
+def mark_incomplete(run: Run, findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """Says in the report that it is incomplete. Returns the findings, at their new lines."""
+    report = agent_report(run)
+    if report is None:
+        keep_a_report(run, findings)
+        return tuple(findings)
+    moved = tuple(
+        f.model_copy(update={"line": f.line + NOTICE_LINES}) if f.file == REPORT and f.line else f
+        for f in findings
+    )
+    place(run.folder.workspace, OPEN_PROBLEMS, "\n".join(["# Open problems", *_list(moved), ""]))
+    place(run.folder.workspace, REPORT, NOTICE + report.removeprefix(NOTICE))
+    return moved
+
+
+def unmark(run: Run) -> None:
+    report = agent_report(run)
+    if report and report.startswith(NOTICE):
+        remove(vacate(run.folder.workspace, OPEN_PROBLEMS))
+        place(run.folder.workspace, REPORT, report.removeprefix(NOTICE))
+
+
+def _plain(text: str) -> str:
+    """Text on one line, which Markdown cannot take for markup."""
+    return re.sub(r"([\\`*_\[\]<>&$|~#])", r"\\\1", " ".join(printable(text).split()))
+
+
+def _list(findings: Sequence[Finding]) -> list[str]:
+    return ["", *(f"- **{f.severity.capitalize()}.** {_plain(str(f))}" for f in findings)]
+
+
+def _generate(run: Run, findings: Sequence[Finding]) -> str:
+    state = run.state
+    lines = [
+        "# Incomplete study",
+        "",
+        "No agent has written a report yet. Workings generated this page from the run's journal. "
+        "It is incomplete, and it claims no result.",
+        "",
+        "## Question",
+        "",
+        _plain(clip(state.task.question, 2000)),
+    ]
+    if findings:
+        lines += ["", "## Open problems", *_list(findings)]
+    if state.steps:
+        lines += ["", "## Steps", ""]
+        lines += [f"{s.index}. {s.capability}: {s.outcome or 'interrupted'}" for s in state.steps]
+    files = run.store.files(run.store.snapshot(run.folder.workspace))
+    results = [path for path in files if path.startswith((f"{OUTPUTS}/", f"{IMAGES}/"))]
+    if results:
+        lines += ["", "## Files so far", ""]
+        lines += [
+            f"- [{_plain(path)}](../{quote(path, errors='surrogateescape')})"
+            for path in results[:_FILES_LISTED]
+        ]
+    if len(results) > _FILES_LISTED:
+        lines.append(f"- and {len(results) - _FILES_LISTED:,} more")
+    return "\n".join([*lines, ""])

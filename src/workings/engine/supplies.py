@@ -1,0 +1,90 @@
+"""Bringing the task's data and papers into the workspace."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from workings.core.errors import WorkingsError
+from workings.core.events import Prepared
+from workings.core.layout import CODE, DATA, IMAGES, NOTES, OUTPUTS, PAPERS, SUPPLIED
+from workings.core.task import Task
+from workings.core.text import printable
+from workings.engine.run import Run
+from workings.store import place
+from workings.store.files import make_folder, remove
+
+# A copy keeps the run whole when the source moves. Past these sizes it is linked instead.
+MAX_COPIED_FILE_BYTES = 50_000_000
+MAX_COPIED_BYTES = 1_000_000_000
+MAX_FILES = 1_000_000
+# Past this many linked files, the sandbox shows their folders rather than each one.
+_MAX_MOUNTS = 200
+
+
+def list_supplies(task: Task, out: Path) -> dict[str, Path]:
+    """Each supplied file by its place in the workspace. Hidden files and runs are left out."""
+    found: dict[str, Path] = {}
+    for top, sources in ((DATA, task.data), (PAPERS, task.papers)):
+        for source in map(Path, sources):
+            # One folder is the data folder itself; among several, each keeps its name.
+            base = source if source.is_dir() and len(sources) == 1 else source.parent
+            for file in _files(source, out, frozenset()):
+                name = f"{top}/{file.relative_to(base)}"
+                if found.setdefault(name, file) != file:
+                    raise WorkingsError(
+                        f"{found[name]} and {file} would both be {name}. Rename one."
+                    )
+                if len(found) > MAX_FILES:
+                    raise WorkingsError(f"{source} holds over {MAX_FILES:,} files. Supply fewer.")
+    return found
+
+
+def _files(path: Path, out: Path, above: frozenset[Path]) -> Iterator[Path]:
+    if not os.access(path, os.R_OK):
+        raise WorkingsError(f"{path} cannot be read. Mend its link or permissions, or move it out.")
+    if path.is_file():
+        yield path
+    elif path.is_dir() and (real := path.resolve()) not in above and not _is_run(real, out):
+        for child in sorted(path.iterdir()):
+            if not child.name.startswith("."):
+                yield from _files(child, out, above | {real})
+
+
+def _is_run(folder: Path, out: Path) -> bool:
+    return folder == out or all((folder / name).exists() for name in ("journal.jsonl", "workspace"))
+
+
+def prepare(run: Run) -> None:
+    """Lays out the workspace and profiles the data. After a crash it starts over."""
+    from workings.profiling import describe, profile
+
+    workspace = run.folder.workspace
+    workspace.mkdir(exist_ok=True)
+    for name in SUPPLIED:
+        remove(workspace / name)
+    for name in (*SUPPLIED, CODE, OUTPUTS, IMAGES):
+        make_folder(workspace, name)
+    run.watcher.activity("bringing in the supplied files")
+    room, linked = MAX_COPIED_BYTES, set()
+    for name, source in list_supplies(run.state.task, run.folder.root).items():
+        if run.halted:
+            return
+        target, size = workspace / name, source.stat().st_size
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if size <= min(MAX_COPIED_FILE_BYTES, room):
+            shutil.copyfile(source, target)
+            target.chmod(0o444)
+            room -= size
+        else:
+            target.symlink_to(source.resolve())
+            linked.add(source.resolve())
+    while len(linked) > _MAX_MOUNTS:
+        deepest = max(len(path.parts) for path in linked)
+        linked = {path.parent if len(path.parts) == deepest else path for path in linked}
+    run.watcher.activity("profiling the data")
+    described = profile(workspace / DATA)
+    place(workspace, f"{NOTES}/profile.json", described.model_dump_json(indent=1))
+    place(workspace, f"{NOTES}/profile.md", describe(described))
+    mounts = tuple(sorted(printable(str(path)) for path in linked))
+    run.record(Prepared(supplied=run.store.supplied(workspace), linked=mounts))

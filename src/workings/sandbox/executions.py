@@ -1,0 +1,116 @@
+"""Running an experiment and recording what it did."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from workings.core.events import Event, ExecutionFinished, ExecutionStarted
+from workings.core.state import State
+from workings.core.steps import Execution
+from workings.core.text import printable
+from workings.sandbox.confine import Sandbox
+from workings.sandbox.exec_client import INSIDE_VARIABLE
+from workings.sandbox.process import Output, run
+from workings.store import RunFolder, Store
+
+MAX_LOG_BYTES = 20_000_000
+_TAIL_BYTES = 3000
+_NAMES_SHOWN = 20
+
+
+def discard(_: bytes) -> None:
+    """An output that nobody reads."""
+
+
+@dataclass(frozen=True)
+class Executor:
+    """Runs one experiment at a time, since snapshots cannot tell two writers apart."""
+
+    folder: RunFolder
+    store: Store
+    state: State
+    sandbox: Sandbox
+    record: Callable[[Event], None]
+    turn: threading.Lock = field(default_factory=threading.Lock)
+
+    def execute(
+        self,
+        command: Sequence[str],
+        *,
+        stop: Callable[[], bool],
+        cwd: str = ".",
+        stdout: Output = discard,
+        stderr: Output = discard,
+    ) -> Execution:
+        workspace = self.folder.workspace
+        with self.turn:
+            execution = Execution(
+                index=len(self.state.executions) + 1,
+                step=len(self.state.steps),
+                command=tuple(map(printable, command)),
+                cwd=printable(cwd),
+                before=self.store.snapshot(workspace),
+            )
+            stamps = _stamps(workspace, self.store, execution.before)
+            self.record(ExecutionStarted(execution=execution))
+            started = time.monotonic()
+            sandbox = replace(self.sandbox, cwd=workspace / cwd).plus(env={INSIDE_VARIABLE: "1"})
+            with _Log(self.folder.execution_log(execution.index)) as log:
+                out, err = log.tee(stdout), log.tee(stderr)
+                code = run(sandbox, command, stdout=out, stderr=err, stop=stop)
+            ending = {
+                "exit_code": code,
+                "seconds": round(time.monotonic() - started, 3),
+                "output": printable(log.tail.decode(errors="replace")),
+            }
+            execution = execution.model_copy(update=ending | self._effects(execution, stamps))
+            self.record(ExecutionFinished(execution=execution))
+            return execution
+
+    def _effects(self, execution: Execution, stamps: dict[str, object]) -> dict[str, object]:
+        after = self.store.snapshot(self.folder.workspace)
+        entries, now = self.store.files(after), _stamps(self.folder.workspace, self.store, after)
+        wrote = {path: entries[path].content for path in now if now[path] != stamps.get(path)}
+        listing = self.store.objects.put(json.dumps(wrote).encode())
+        self.store.objects.flush()
+        changed = sorted({*wrote, *self.store.changes(execution.before, after)})[:_NAMES_SHOWN]
+        return {"after": after, "wrote": listing, "changed": tuple(map(printable, changed))}
+
+
+def _stamps(workspace: Path, store: Store, snapshot: str) -> dict[str, object]:
+    """Hashes alone would miss a result that is written again with the same content."""
+    stamps: dict[str, object] = {}
+    for path, entry in store.files(snapshot).items():
+        with suppress(OSError):
+            status = os.lstat(f"{workspace}/{path}")
+            stamps[path] = (entry.content, status.st_ino, status.st_mtime_ns)
+    return stamps
+
+
+class _Log:
+    """An execution's output: the start of it in a file, and the end of it in memory."""
+
+    def __init__(self, path: Path) -> None:
+        path.parent.mkdir(exist_ok=True)
+        self._file = path.open("wb", buffering=0)
+        self.tail = b""
+
+    def __enter__(self) -> "_Log":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def tee(self, output: Output) -> Output:
+        def write(piece: bytes) -> None:
+            if self._file.tell() < MAX_LOG_BYTES:
+                self._file.write(piece)
+            self.tail = (self.tail + piece)[-_TAIL_BYTES:]
+            output(piece)
+
+        return write
