@@ -52,9 +52,13 @@ class Program:
         if not (found := shutil.which(name)):
             raise WorkingsError(f"The program {name!r} is missing or not executable. {remedy}")
         program = Path(found).absolute()
+        real = program.resolve()
+        # Codex's own installer keeps helper programs around the binary.
+        packages = [path for path in real.parents[:2] if (path / "codex-package.json").is_file()]
+        named += packages
         # The sandbox shows a lone link as a plain file, from where a package misses its modules.
-        if "node_modules" in program.resolve().parts:
-            program = program.resolve()
+        if packages or "node_modules" in real.parts:
+            program = real
         return cls((str(program), *arguments), (*program_paths(Path(found)), *named))
 
     def inside(self, sandbox: Sandbox) -> Sandbox:

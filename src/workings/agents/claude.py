@@ -1,0 +1,86 @@
+"""Claude Code, as a subprocess of the user's own installation."""
+
+import os
+from pathlib import Path
+
+from workings.agents.access import Access
+from workings.agents.claude_stream import ClaudeStream
+from workings.agents.program import Program
+from workings.agents.protocol import Call, Metering, Reply
+from workings.agents.stream import continued, follow
+from workings.core.settings import AgentChoice
+from workings.metering import Proxy, Upstream
+
+_API = "https://api.anthropic.com"
+# The CLI sends each of these in its own way, so the token takes the place of the one that is set.
+_KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+# No sub-agents, whose calls the stream does not always show, and no web tools.
+_TOOLS = "Bash,Read,Write,Edit,Glob,Grep"
+_FLAGS = (
+    *("--print", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
+    *("--permission-mode", "dontAsk", "--allowedTools", _TOOLS, "--tools", _TOOLS),
+    *("--setting-sources", "", "--strict-mcp-config"),
+)
+_WEEK_MS = str(7 * 24 * 3600 * 1000)
+_ENV = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
+    # An experiment runs in the foreground for as long as the step's deadline allows.
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "BASH_DEFAULT_TIMEOUT_MS": _WEEK_MS,
+    "BASH_MAX_TIMEOUT_MS": _WEEK_MS,
+}
+
+
+class Claude:
+    metering: Metering = "live"
+    # The CLI resolves aliases and may report a cost itself, so only a call can show otherwise.
+    priced = True
+    trusted = False
+
+    def __init__(self, choice: AgentChoice) -> None:
+        self._program = Program.find(
+            choice.agent_command or "claude",
+            "Install Claude Code, or name it with --agent-command.",
+        )
+        present = [name for name in _KEY_VARIABLES if os.environ.get(name, "").strip()]
+        variable = choice.key_variable or next(iter(present), None)
+        self._variable = variable if variable in _KEY_VARIABLES else _KEY_VARIABLES[0]
+        folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+        self._access = Access.find(
+            choice,
+            Upstream.chosen(
+                choice.model_copy(update={"key_variable": variable}), "ANTHROPIC", _API
+            ),
+            folder / ".credentials.json",
+            "Set ANTHROPIC_API_KEY, or sign in with `claude auth login`. Where the sign-in is kept "
+            "in a keychain, set CLAUDE_CODE_OAUTH_TOKEN to what `claude setup-token` prints.",
+        )
+
+    def work(self, call: Call) -> Reply:
+        return continued(call, self._attempt)
+
+    def _attempt(self, call: Call) -> tuple[Reply, bool]:
+        command = [*self._program.command, *_FLAGS]
+        command += ["--model", call.model] if call.model else []
+        command += ["--resume", call.conversation] if call.conversation else []
+        with self._access.opened(call, self._program.inside(call.sandbox)) as (sandbox, proxy):
+            env = {**_ENV, "CLAUDE_CONFIG_DIR": str(call.home / ".claude"), **self._reaching(proxy)}
+            stream = ClaudeStream(call, self._access.upstream.prices, proxy)
+            return follow(stream, sandbox.plus(env=env), command), stream.answered
+
+    def _reaching(self, proxy: Proxy | None) -> dict[str, str]:
+        if proxy:
+            return {
+                self._variable: proxy.token,
+                "ANTHROPIC_BASE_URL": proxy.url,
+                "CLAUDE_CODE_MAX_RETRIES": "0",
+            }
+        assert self._access.sign_in
+        return {
+            "CLAUDE_SECURESTORAGE_CONFIG_DIR": str(self._access.sign_in.parent),
+            "ANTHROPIC_BASE_URL": self._access.upstream.url,
+            # One retry lets the CLI refresh a token that the provider has just refused.
+            "CLAUDE_CODE_MAX_RETRIES": "1",
+        }

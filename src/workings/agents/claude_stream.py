@@ -1,0 +1,144 @@
+"""Reading Claude Code's `stream-json` events."""
+
+from workings.agents.protocol import Call
+from workings.agents.stream import Stream
+from workings.metering import Prices, Proxy, Tokens, classify
+from workings.metering.tokens import Fields, count, fields
+
+_HEARTBEATS = ("tool_progress", "keep_alive")
+_SUBJECTS = ("command", "file_path", "pattern")
+_MODEL_USAGE = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
+
+
+class ClaudeStream(Stream):
+    """Each call is counted as it ends, and each result adds whatever the calls did not show."""
+
+    def __init__(self, call: Call, prices: Prices, proxy: Proxy | None) -> None:
+        super().__init__(call, prices, proxy)
+        self._model = call.model
+        self._background = False
+        self._open: dict[str, Tokens] = {}
+        self._closed: set[str] = set()
+        self._streaming = ""
+        self._tokens_since_result, self._cost_since_result = Tokens(), 0.0
+        self._reported_cost = 0.0
+
+    def take(self, event: Fields) -> None:
+        if event.get("type") not in _HEARTBEATS:
+            self.call.harness.activity()
+        if isinstance(session := event.get("session_id"), str):
+            self.conversation = session
+        match event.get("type"):
+            case "system":
+                self._system(event)
+            case "stream_event":
+                self._partial(fields(event, "event"))
+            case "assistant" if fields(event, "message").get("model") != "<synthetic>":
+                self._message(fields(event, "message"))
+            case "result":
+                self._result(event)
+
+    def close(self) -> None:
+        for message in list(self._open):
+            self._count(message)
+        super().close()
+
+    def _system(self, event: Fields) -> None:
+        match event.get("subtype"):
+            case "init":
+                self.ended = False
+            case "background_tasks_changed":
+                self._background = bool(event.get("tasks"))
+            case "api_retry":
+                wait = count(event, "retry_delay_ms") / 1000 or None
+                status = count(event, "error_status") or None
+                said = str(event.get("error")) if status else "the connection failed"
+                self.failure = classify(status, said, wait)
+                self.ended = count(event, "attempt") > 1 or (wait or 0) > 5
+
+    def _partial(self, event: Fields) -> None:
+        match event.get("type"):
+            case "message_start":
+                self._streaming = self._note(fields(event, "message"))
+            case "message_delta" if self._streaming in self._open:
+                self._open[self._streaming] |= Tokens.from_anthropic(fields(event, "usage"))
+            case "message_stop" if self._streaming in self._open:
+                self._count(self._streaming)
+
+    def _message(self, message: Fields) -> None:
+        self._note(message)
+        content = message.get("content")
+        for block in map(fields, content if isinstance(content, list) else ()):
+            if block.get("type") == "text":
+                self.text = str(block.get("text"))
+                self.call.harness.activity(self.text)
+            elif block.get("type") == "tool_use":
+                given = fields(block, "input")
+                subject = next((given[name] for name in _SUBJECTS if name in given), "")
+                self.call.harness.activity(f"{block.get('name')}: {subject}")
+
+    def _note(self, message: Fields) -> str:
+        self.answered, self.ended, self.failure = True, False, None
+        name = str(message.get("id"))
+        # Without partial events, only the next call shows that one has ended. One that has no
+        # price waits for the result, which may give its cost.
+        for earlier in [other for other in self._open if other != name]:
+            if self.prices.knows(self._model):
+                self._count(earlier)
+        if isinstance(message.get("model"), str):
+            self._model = message["model"]
+        if name not in self._closed and (tokens := Tokens.from_anthropic(fields(message, "usage"))):
+            self._open[name] = self._open.get(name, tokens) | tokens
+        return name
+
+    def _count(self, message: str) -> None:
+        tokens = self._open.pop(message)
+        usage = self.prices.usage(tokens, self._model)
+        self._closed.add(message)
+        self._tokens_since_result += tokens
+        self._cost_since_result += usage.cost_usd or 0
+        self.spend(usage, self._model)
+
+    def _result(self, event: Fields) -> None:
+        self._reconcile(event)
+        said, reason = event.get("result"), event.get("terminal_reason", "completed")
+        if event.get("is_error") or event.get("subtype", "success") != "success":
+            errors = event.get("errors")
+            said = said or ("; ".join(map(str, errors)) if isinstance(errors, list) else "")
+            failure = classify(count(event, "api_error_status") or None, str(said or reason))
+            if event.get("startup_failure_reason"):
+                failure = failure.model_copy(update={"kind": "setup"})
+            self.failure, self.ended = failure, True
+            return
+        self.text = said if isinstance(said, str) else self.text
+        # A background task wakes the model again, and another result follows.
+        self.failure, self.ended = None, not self._background
+
+    def _reconcile(self, event: Fields) -> None:
+        tokens, cost = self._totals(event)
+        tokens = (tokens - self._tokens_since_result) | sum(self._open.values(), Tokens())
+        usage = self.prices.usage(tokens, self._model)
+        if cost and not self.prices.tariff:
+            rest = round(max(cost - self._cost_since_result, 0), 10)
+            usage = usage.model_copy(update={"cost_usd": rest})
+        if tokens or usage.cost_usd:
+            self.spend(usage, self._model)
+        self._closed.update(self._open)
+        self._open.clear()
+        self._tokens_since_result, self._cost_since_result = Tokens(), 0.0
+
+    def _totals(self, event: Fields) -> tuple[Tokens, float]:
+        """What the CLI says was spent since its last result. A cost of 0 is unknown."""
+        models = [fields(one) for one in fields(event, "model_usage_since_last_result").values()]
+        if "model_usage_since_last_result" in event:
+            tokens = [Tokens(*(count(one, name) for name in _MODEL_USAGE)) for one in models]
+            guessed = any(one.get("costBasis") == "unknown" for one in models)
+            cost = 0 if guessed else sum(_dollars(one.get("costUSD")) for one in models)
+            return sum(tokens, Tokens()), cost
+        earlier, self._reported_cost = self._reported_cost, _dollars(event.get("total_cost_usd"))
+        cost = self._reported_cost - earlier * (self._reported_cost > earlier)
+        return Tokens.from_anthropic(fields(event, "usage")), cost
+
+
+def _dollars(value: object) -> float:
+    return float(value) if isinstance(value, int | float) and 0 < value < 1e9 else 0.0

@@ -1,0 +1,115 @@
+"""Codex, as a subprocess of the user's own installation."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from workings.agents.access import Access
+from workings.agents.codex_stream import HOME, CodexStream
+from workings.agents.program import Program
+from workings.agents.protocol import Call, Metering, Reply
+from workings.agents.stream import continued, follow
+from workings.core.settings import AgentChoice
+from workings.metering import Proxy, Tokens, Upstream
+from workings.sandbox import Sandbox, probe
+from workings.store.files import place, remove, vacate
+
+_API = "https://api.openai.com/v1"
+_TOKEN_VARIABLE = "WORKINGS_MODEL_TOKEN"
+_FEATURES_OFF = (
+    *("apps", "plugins", "hooks", "multi_agent", "image_generation", "shell_snapshot"),
+    *("daemon_auto_start", "unbounded_connection_retries"),
+)
+_SETTINGS: Mapping[str, object] = {
+    "approval_policy": "never",
+    # A login shell resets PATH on Debian, and the run's Python with it.
+    "allow_login_shell": False,
+    "background_terminal_max_timeout": 3_600_000,
+    "check_for_update_on_startup": False,
+    "cli_auth_credentials_store": "file",
+    "project_doc_max_bytes": 0,
+    "web_search": "disabled",
+    "analytics.enabled": False,
+    "feedback.enabled": False,
+    "shell_environment_policy.exclude": [_TOKEN_VARIABLE],
+    "model_provider": "workings",
+    **{f"features.{name}": False for name in _FEATURES_OFF},
+}
+
+
+class Codex:
+    metering: Metering = "live"
+    trusted = False
+
+    def __init__(self, choice: AgentChoice) -> None:
+        self._program = Program.find(
+            choice.agent_command or "codex", "Install Codex, or name it with --agent-command."
+        )
+        self._access = Access.find(
+            choice,
+            Upstream.chosen(choice, "OPENAI", _API),
+            Path(os.environ.get("CODEX_HOME") or Path.home() / HOME, "auth.json"),
+            "Set OPENAI_API_KEY, or sign in with `codex login`.",
+        )
+        self._models = [model for model in (choice.model, choice.fallback_model) if model]
+        self._totals: dict[str | None, Tokens] = {}
+
+    @property
+    def priced(self) -> bool:
+        return all(map(self._access.upstream.prices.knows, self._models))
+
+    def work(self, call: Call) -> Reply:
+        return continued(call, self._attempt)
+
+    def _attempt(self, call: Call) -> tuple[Reply, bool]:
+        command = [*self._program.command, "exec", "--json", "--skip-git-repo-check"]
+        command += ["--model", call.model] if call.model else []
+        command += ["resume", call.conversation, "-"] if call.conversation else ["-"]
+        with self._access.opened(call, self._program.inside(call.sandbox)) as (sandbox, proxy):
+            # The agent's shell can write this folder, so its settings are laid down afresh.
+            place(call.home, f"{HOME}/config.toml", self._configuration(sandbox, proxy))
+            remove(link := vacate(call.home, f"{HOME}/auth.json"))
+            if self._access.sign_in:
+                link.symlink_to(self._access.sign_in)
+            env = {"CODEX_HOME": str(call.home / HOME)}
+            env |= {_TOKEN_VARIABLE: proxy.token} if proxy else {}
+            stream = CodexStream(call, self._access.upstream.prices, proxy, self._totals)
+            try:
+                return follow(stream, sandbox.plus(env=env), command), stream.answered
+            finally:
+                remove(vacate(call.home, f"{HOME}/auth.json"))
+
+    def _configuration(self, sandbox: Sandbox, proxy: Proxy | None) -> str:
+        provider: dict[str, object] = {"request_max_retries": 0, "stream_max_retries": 0}
+        if proxy:
+            provider |= {"name": "Workings", "base_url": proxy.url, "env_key": _TOKEN_VARIABLE}
+        else:
+            provider |= {"name": "OpenAI", "requires_openai_auth": True}
+            # Left alone, the CLI picks the address that suits the kind of sign-in.
+            if self._access.upstream.url != _API:
+                provider["base_url"] = self._access.upstream.url
+        settings = {
+            **_SETTINGS,
+            **_own_sandbox(sandbox),
+            **{f"model_providers.workings.{name}": value for name, value in provider.items()},
+            f"projects.{_toml(str(sandbox.cwd))}.trust_level": "untrusted",
+        }
+        return "".join(f"{name} = {_toml(value)}\n" for name, value in settings.items())
+
+
+def _own_sandbox(sandbox: Sandbox) -> dict[str, object]:
+    """Codex's sandbox adds nothing inside ours, and fails every command where ours cannot start."""
+    if sandbox.confined or probe():
+        return {"sandbox_mode": "danger-full-access"}
+    return {
+        "sandbox_mode": "workspace-write",
+        # Without the network it also blocks the socket of `workings exec`.
+        "sandbox_workspace_write.network_access": True,
+        "sandbox_workspace_write.exclude_slash_tmp": True,
+        "sandbox_workspace_write.writable_roots": [str(path) for path in sandbox.writable],
+    }
+
+
+def _toml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,118 @@
+"""Reading the events of `codex exec --json`, and the usage in its rollout file."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from workings.agents.protocol import Call
+from workings.agents.stream import Stream
+from workings.core.steps import Failure
+from workings.core.text import clip
+from workings.metering import Prices, Proxy, Tokens, classify
+from workings.metering.tokens import Fields, fields, parse
+from workings.sandbox import by_line
+
+HOME = ".codex"
+
+_STATUS = re.compile(r"status:? (\d{3})\b")
+_WAIT = re.compile(r"try again in (\d+(?:\.\d+)?) ?s", re.I)
+_SHELL = re.compile(r"^\S*sh -l?c (['\"]?)(.*)\1$", re.S)
+
+
+class CodexStream(Stream):
+    """`totals` holds what each conversation had spent, since a turn reports the running total."""
+
+    def __init__(
+        self, call: Call, prices: Prices, proxy: Proxy | None, totals: dict[str | None, Tokens]
+    ) -> None:
+        super().__init__(call, prices, proxy)
+        self._totals, self._total = totals, Tokens()
+        self._running: dict[str, str] = {}
+        self._errors = 0
+        self._read = {path: path.lstat().st_size for path in self._rollouts()}
+        self._rollout: Path | None = None
+        self._records = by_line(self._record)
+
+    def take(self, event: Fields) -> None:
+        self.call.harness.activity()
+        match event.get("type"):
+            case "thread.started":
+                self.conversation = str(event.get("thread_id"))
+            case "item.started" | "item.completed" if fields(event, "item").get("type") != "error":
+                self._item(fields(event, "item"), done=event["type"] == "item.completed")
+            case "error":
+                # One is a hiccup that the CLI mends. More are retries, which are the engine's.
+                self._errors += 1
+                self.failure, self.ended = _classify(event), self._errors > 1
+            case "turn.failed":
+                self.failure, self.ended = _classify(fields(event, "error")), True
+            case "turn.completed":
+                self._total = Tokens.from_openai(fields(event, "usage"))
+                self.failure, self.ended = self._abandoned(), True
+
+    def poll(self) -> None:
+        if not self.conversation or (self.proxy and self.proxy.calls):
+            return
+        ending = f"-{self.conversation}.jsonl"
+        found = (path for path in self._rollouts() if path.name.endswith(ending))
+        if not (path := self._rollout or next(found, None)):
+            return
+        self._rollout = path
+        # The agent's shell could have put a link or a pipe there.
+        flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+        with suppress(OSError), os.fdopen(os.open(path, flags), "rb") as file:
+            file.seek(self._read.get(path, 0))
+            while piece := file.read(1 << 20):
+                self._read[path] = file.tell()
+                self._records(piece)
+
+    def close(self) -> None:
+        self.poll()
+        if self._total:
+            earlier = self._totals.get(self.call.conversation, Tokens())
+            self._totals[self.conversation] = self._total
+            if not self.counted:
+                tokens = (self._total - earlier) or self._total
+                self.spend(self.prices.usage(tokens, self.call.model), self.call.model)
+        super().close()
+
+    def _rollouts(self) -> list[Path]:
+        return list(self.call.home.glob(f"{HOME}/sessions/*/*/*/rollout-*.jsonl"))
+
+    def _record(self, line: str) -> None:
+        if (record := parse(line)).get("type") == "token_usage_record":
+            named = fields(record, "payload").get("model")
+            model = named if isinstance(named, str) else self.call.model
+            tokens = Tokens.from_openai(fields(record, "payload", "usage"))
+            self.spend(self.prices.usage(tokens, model), model)
+
+    def _item(self, item: Fields, *, done: bool) -> None:
+        self.answered, self.ended, self.failure, self._errors = True, False, None, 0
+        show = self.call.harness.activity
+        match item:
+            case {"type": "command_execution"} if done:
+                self._running.pop(str(item.get("id")), None)
+            case {"type": "command_execution", "command": str(command)}:
+                self._running[str(item.get("id"))] = command = _SHELL.sub(r"\2", command)
+                show(f"Shell: {command}")
+            case {"type": "file_change", "changes": list(changes)} if done:
+                show("Edit: " + ", ".join(str(fields(change).get("path")) for change in changes))
+            case {"type": "agent_message", "text": str(text)} if done:
+                self.text = text
+                show(text)
+
+    def _abandoned(self) -> Failure | None:
+        """Codex kills what is still running when its turn ends, and calls the turn complete."""
+        for command in self._running.values():
+            message = f"the turn ended while `{clip(command, 200)}` was running, so it was killed"
+            if "workings exec" in command:
+                return Failure(kind="unmet", message=f"{message}. Wait until an experiment ends")
+            self.call.harness.activity(message)
+        return None
+
+
+def _classify(error: Fields) -> Failure:
+    said = str(error.get("message"))
+    status, wait = _STATUS.search(said), _WAIT.search(said)
+    return classify(int(status[1]) if status else None, said, float(wait[1]) if wait else None)

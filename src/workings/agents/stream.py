@@ -1,0 +1,126 @@
+"""Driving a coding agent's CLI that prints one JSON event a line."""
+
+import re
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from workings.agents.command import MAX_TRANSCRIPT_BYTES
+from workings.agents.protocol import STOPPED, Call, Reply
+from workings.core.budget import Usage
+from workings.core.steps import Failure
+from workings.core.text import clip
+from workings.metering import Prices, Proxy
+from workings.metering.tokens import Fields, parse
+from workings.sandbox import Sandbox, by_line, run
+
+# How long a CLI may stay once it has said how its turn ended.
+LINGER_SECONDS = 3.0
+
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+
+class Stream(ABC):
+    """What one process has said so far. Its exit status is no evidence, but its events are."""
+
+    def __init__(self, call: Call, prices: Prices, proxy: Proxy | None) -> None:
+        self.call, self.prices, self.proxy = call, prices, proxy
+        self.text = ""
+        self.conversation: str | None = None
+        self.failure: Failure | None = None
+        self.ended = False
+        """Whether the turn is over, well or badly, with nothing left to wait for."""
+        self.answered = False
+        """Whether the model has said anything."""
+        self.counted = False
+
+    @abstractmethod
+    def take(self, event: Fields) -> None: ...
+
+    def poll(self) -> None:  # noqa: B027
+        """Looks for what the CLI does not print."""
+
+    def close(self) -> None:
+        """Counts what is still uncounted, once the process has gone."""
+        if not self.counted and (self.answered or (self.ended and not self.failure)):
+            self.spend(Usage(cost_usd=None), self.call.model)
+
+    def spend(self, usage: Usage, model: str | None) -> None:
+        """The CLI's own figures count only where the proxy has none."""
+        self.counted = True
+        if not (self.proxy and self.proxy.calls):
+            self.call.harness.spend(usage, model)
+
+
+def follow(stream: Stream, sandbox: Sandbox, command: Sequence[str]) -> Reply:
+    """Runs the CLI on the call's prompt until its turn ends, it exits or the harness stops it."""
+    call, proxy = stream.call, stream.proxy
+    complaints: deque[str] = deque(maxlen=20)
+    ended_at: float | None = None
+    started = False
+
+    with call.transcript.open("ab", buffering=0) as transcript:
+
+        def keep(line: str) -> str:
+            line = line.replace(proxy.token, "[token]") if proxy else line
+            if transcript.tell() < MAX_TRANSCRIPT_BYTES:
+                transcript.write(line.encode() + b"\n")
+            return line
+
+        def read(line: str) -> None:
+            nonlocal started
+            if event := parse(line := keep(line)):
+                started = True
+                stream.take(event)
+            else:
+                complaints.append(line)
+
+        def stop() -> bool:
+            nonlocal ended_at
+            stream.poll()
+            now = time.monotonic()
+            ended_at = (ended_at or now) if stream.ended else None
+            return call.harness.stopped() or now - (ended_at or now) > LINGER_SECONDS
+
+        code = run(
+            sandbox,
+            command,
+            stdin=call.prompt.encode(errors="replace"),
+            stdout=by_line(read),
+            stderr=by_line(lambda line: complaints.append(keep(line))),
+            stop=stop,
+        )
+    stream.close()
+    failure = _failure(stream, code, clip("\n".join(complaints), 1500), started=started)
+    known = stream.answered or stream.conversation == call.conversation or not failure
+    return Reply(stream.text, failure, stream.conversation if known else None)
+
+
+def _failure(stream: Stream, code: int | None, said: str, *, started: bool) -> Failure | None:
+    if stream.ended and not stream.failure:
+        return None
+    if stream.call.harness.stopped():
+        return STOPPED
+    # A CLI rewords its provider's error, and drops the status and the time to wait.
+    if failure := (stream.proxy and stream.proxy.failure) or stream.failure:
+        return failure
+    if code and not started:
+        return Failure(kind="setup", message=f"the agent did not start (status {code}). {said}")
+    message = f"the agent exited with status {code} before it finished its turn. {said}"
+    return Failure(kind="crash", message=message.strip())
+
+
+def continued(call: Call, attempt: Callable[[Call], tuple[Reply, bool]]) -> Reply:
+    """Continues the call's conversation, or starts a fresh one if the CLI cannot.
+
+    `attempt` gives a reply, and whether the model answered at all.
+    """
+    # Codex takes any other text for the name of a new conversation.
+    if _UUID.fullmatch(call.conversation or ""):
+        reply, answered = attempt(call)
+        if answered or not reply.failure or reply.failure.kind not in ("setup", "crash"):
+            return reply
+        call.harness.activity("The conversation cannot be continued, so a fresh one starts.")
+    return attempt(replace(call, conversation=None))[0]

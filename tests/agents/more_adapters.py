@@ -1,0 +1,3 @@
+"""The conformance entries of the other adapters."""
+
+ADAPTERS = []
