@@ -1,0 +1,226 @@
+"""From a clause's columns to the analyses that fit them."""
+
+import re
+from dataclasses import replace
+from itertools import combinations, product
+
+from workings.agents.baseline.catalogue import Source, Variable, alike, families
+from workings.agents.baseline.mentions import Mention
+from workings.agents.baseline.question import Clause
+from workings.agents.baseline.routines.terms import MOST_STRATA, Analysis, Method
+
+MOST_DESCRIBED = 30
+MOST_SCREENED = 12
+MOST_EXPLORED = 3
+
+_ACTS = r"affect|predict|influenc|explain|impact|driv|caus|determin|lead|matter|moderat|modif"
+_MOVES = r"increas|decreas|reduc|improv|rais|lower|chang|boost|protect|prevent|help|hurt"
+_RESPONDS = re.compile(
+    r"\b(?:by|with|from|across|between|among|over|as|when|depend\w*|vs|versus)\b"
+)
+_HAS = re.compile(r"\b(?:ha(?:ve|s|d)|differ\w* in|more|less|fewer|likel\w+|\w{3,}er)\b")
+_MUTUAL = r"relat|associat|correlat|link|connect"
+_CONTRASTS = r"differ|compar|than|exceed|chang|improv|same|agree|increas|decreas"
+_SCREENS = rf"(?:what|which)\b.*\b(?:{_ACTS}|{_MUTUAL})|factors|predictors|drivers|determinants"
+_TRENDS = r"(?:over|with|through|across) (?:the )?(?:time|years|months|days)|trend|grow|evolv"
+
+
+def choose(clause: Clause, source: Source, earlier: list[Analysis]) -> list[Analysis]:
+    """The analyses that a clause asks for. It may lean on those of the clauses before it."""
+    mains = [mention for group in clause.lists for mention in group]
+    tests = [a for a in earlier if a.table == source.key and a.outcome and not a.moderator]
+    if not mains and tests and not clause.playing("dropped"):
+        return _refined(tests, clause, source)
+    if _compares_columns(clause, mains):
+        names = tuple(m.variable.name for m in mains if m.variable.kind == "number")
+        return [Analysis("", "pair", source.key, columns=names, filters=tuple(clause.filters))]
+    pairs = _pairs(clause, mains) or _partners(clause, mains, source, tests)
+    found = [
+        new for y, x in pairs for new in _qualified(_test(y, x, clause, source), clause, source)
+    ]
+    if found or not mains:
+        return found
+    variables = [mention.variable for mention in mains]
+    if clause.says(_SCREENS):
+        rest = [
+            v for v in source.usable if v not in variables and v not in clause.playing("control")
+        ]
+        screened = [_test(mains[0], _unsaid(v), clause, source) for v in rest[:MOST_SCREENED]]
+        return [
+            replace(n, exploratory=True) for a in screened for n in _qualified(a, clause, source)
+        ]
+    return [replace(_description(source, variables), filters=tuple(clause.filters))]
+
+
+def explore(source: Source) -> list[Analysis]:
+    """A look at a table that the question does not point into."""
+    numbers = [v for v in source.usable if v.kind == "number" and not v.is_time]
+    described = [v for v in source.usable if v.kind != "date"]
+    found = [_description(source, described)] if described else []
+    sets = families(numbers)[:MOST_EXPLORED]
+    for members in sets:
+        names = tuple(v.name for v in members[:MOST_DESCRIBED])
+        found.append(Analysis("", "pair", source.key, columns=names))
+    most = min(8, source.table.rows // 5)
+    groups = [v for v in source.usable if v.levels and (v.column.distinct or 0) <= most]
+    if groups and not sets:
+        found += [
+            Analysis("", "compare", source.key, number.name, groups[0].name)
+            for number in numbers[:MOST_EXPLORED]
+        ]
+    return [replace(analysis, exploratory=True) for analysis in found]
+
+
+def _description(source: Source, variables: list[Variable]) -> Analysis:
+    shown = variables[:MOST_DESCRIBED]
+    flags = tuple(v.name for v in shown if v.is_flag and v.column.type == "number")
+    return Analysis("", "describe", source.key, columns=tuple(v.name for v in shown), factors=flags)
+
+
+def _unsaid(variable: Variable) -> Mention:
+    return Mention(variable, frozenset(), 0)
+
+
+def _refined(tests: list[Analysis], clause: Clause, source: Source) -> list[Analysis]:
+    """Earlier tests again, for a clause such as "does that hold after adjusting for age?"."""
+    return [new for old in tests for new in _qualified(old, clause, source) if new != old]
+
+
+def _compares_columns(clause: Clause, mains: list[Mention]) -> bool:
+    variables = [mention.variable for mention in mains]
+    if (
+        len(variables) < 2
+        or not alike(variables)
+        or clause.says(f"{_MUTUAL}|{_ACTS}|depend|var[yi]")
+    ):
+        return False
+    if len(clause.lists) == 1:
+        return clause.says(_CONTRASTS)
+    link = clause.gaps[1]
+    if re.search(r"\b(?:vs|versus)\b", link):
+        return bool(families(variables)) or clause.says("compar")
+    if re.search(r"\b(?:than|compar\w+|exceeds?|differ\w* from|same as|agrees?)\b", link):
+        return True
+    return bool(re.fullmatch("to|with|against", link)) and clause.says(_CONTRASTS)
+
+
+def _pairs(clause: Clause, mains: list[Mention]) -> list[tuple[Mention, Mention]]:
+    """Each outcome with each predictor."""
+    if len(clause.lists) == 1:
+        listed = not clause.says(f"{_MUTUAL}|differ|depend|independ|compar|together|interact")
+        pairs = [(a, b) for a, b in combinations(mains, 2) if a.places != b.places]
+        if listed and not (len(pairs) == 1 and pairs[0][0].variable.is_group):
+            return []
+        # In "the relation between dose and response", the cause tends to come first.
+        return [_facing(b, a, "related") for a, b in pairs]
+    if not mains:
+        return []
+    lead, link = clause.gaps[:2]
+    first, rest = clause.lists[0], mains[len(clause.lists[0]) :]
+    if re.search(r"\b(?:on|upon|for|in)\b", link) and re.search(
+        r"\b(?:effect|impact|influence|role)", lead
+    ):
+        return [(b, a) for a, b in product(first, rest)]
+    if re.search(rf"\b(?:{_ACTS}|{_MOVES})", link) and not _RESPONDS.search(link):
+        return [(b, a) for a, b in product(first, rest)]
+    return [_facing(a, b, f"{lead} _ {link}") for a, b in product(first, rest)]
+
+
+def _facing(first: Mention, second: Mention, phrasing: str) -> tuple[Mention, Mention]:
+    """The outcome and the predictor, where the first column is the outcome unless signs differ."""
+    a, b, link = first.variable, second.variable, phrasing.rpartition("_")[2]
+    if b.is_time and not a.is_time:
+        return first, second
+    if a.is_time or re.search(r"\bwhich\b.*_", phrasing):
+        return second, first
+    if re.search(_MUTUAL, phrasing):
+        turned = not a.is_flag and (b.is_flag or (a.is_group and not b.is_group))
+    else:
+        chance = re.search(r"\b(?:likel|probab|chance|odds|risk|proportion|share).*_", phrasing)
+        subject = _HAS.search(link) and not re.search(r"\b(?:in|for|among|with|when)$", link)
+        responds = _RESPONDS.search(link) or re.search(r"\b(?:in|for|on|of)$", link)
+        plain = a.is_group and not responds and (not a.is_flag or not b.is_group)
+        turned = not chance and bool(subject or plain or (first.levels and not responds))
+    return (second, first) if turned else (first, second)
+
+
+def _partners(
+    clause: Clause, mains: list[Mention], source: Source, tests: list[Analysis]
+) -> list[tuple[Mention, Mention]]:
+    """For columns that the clause sets against nothing: a grouping, time, or the last outcome."""
+    if not mains:
+        return []
+    if groups := clause.playing("within") + clause.playing("moderator"):
+        return list(product(mains, map(_unsaid, groups)))
+    times = sorted((v for v in source.usable if v.is_time), key=lambda v: v.kind != "date")
+    if times and clause.says(_TRENDS):
+        return [(m, _unsaid(times[0])) for m in mains if m.variable is not times[0]]
+    leans = clause.says(rf"(?:it|they|also|too|by|add|include|instead|about)\b|{_ACTS}")
+    if tests and leans and not clause.says(_SCREENS):
+        outcome = source.variable(tests[-1].outcome)
+        return [(_unsaid(outcome), m) for m in mains if m.variable is not outcome]
+    return []
+
+
+def _test(outcome: Mention, predictor: Mention, clause: Clause, source: Source) -> Analysis:
+    y, x = outcome.variable, predictor.variable
+    if y.kind == "date" or (y.kind == "category" and not x.is_group):
+        return (
+            _test(predictor, outcome, clause, source) if x.kind != "date" else _trend(y, x, source)
+        )
+    by_group = clause.says(r"(?:between|across|among|each|per|which|groups?)\b|differ\w* by")
+    grouped = x.is_group or (x.is_coded and by_group and not clause.says(_MUTUAL))
+    method: Method
+    if y.is_group:
+        method = "associate" if grouped else "logistic"
+    else:
+        method = "compare" if grouped else "regress"
+    coded = [v for v, group in ((y, y.is_group), (x, grouped)) if group]
+    return Analysis(
+        "",
+        method,
+        source.key,
+        y.name,
+        x.name,
+        event=outcome.levels[0] if len(outcome.levels) == 1 and y.kind == "binary" else "",
+        factors=tuple(v.name for v in coded if v.column.type == "number"),
+    )
+
+
+def _trend(outcome: Variable, time: Variable, source: Source) -> Analysis:
+    """A category's trend is seen in the dates of its groups."""
+    if outcome.is_group:
+        return Analysis("", "compare", source.key, time.name, outcome.name)
+    return Analysis("", "regress", source.key, outcome.name, time.name)
+
+
+def _qualified(test: Analysis, clause: Clause, source: Source) -> list[Analysis]:
+    """The test with the clause's filters, controls and groups, and any interaction asked for."""
+    used = (test.outcome, test.predictor)
+    controls, within, moderators = (
+        [v for v in clause.playing(role) if v.name not in used]
+        for role in ("control", "within", "moderator")
+    )
+    test = replace(test, filters=tuple(dict.fromkeys((*test.filters, *clause.filters))))
+    modelled = _as_model(test, source)
+    if modelled and controls:
+        names = dict.fromkeys((*test.controls, *(v.name for v in controls)))
+        test = modelled = replace(modelled, controls=tuple(names))
+    found = []
+    for variable in (*within, *moderators)[:MOST_EXPLORED]:
+        grouped = variable.is_group or (variable.is_coded and variable in within)
+        coded = (variable.name,) if grouped and variable.column.type == "number" else ()
+        others = tuple(name for name in test.controls if name != variable.name)
+        shared = replace(test, factors=(*test.factors, *coded), controls=others, within="")
+        few = grouped and (variable.column.distinct or 0) <= MOST_STRATA
+        found.append(replace(shared, within=variable.name) if few else test)
+        if modelled and (variable in moderators or not few):
+            found.append(replace(shared, method=modelled.method, moderator=variable.name))
+    return found or [test]
+
+
+def _as_model(test: Analysis, source: Source) -> Analysis | None:
+    """The regression that asks the same thing, if the outcome allows one."""
+    if source.variable(test.outcome).kind == "category":
+        return None
+    return replace(test, method="regress" if test.method in ("compare", "regress") else "logistic")

@@ -1,0 +1,197 @@
+"""The design of a study: every analysis, settled from the question and the profile alone."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from workings.agents.baseline import words
+from workings.agents.baseline.catalogue import MOST_COLUMNS, Source, catalogue
+from workings.agents.baseline.choosing import MOST_DESCRIBED, MOST_SCREENED, choose, explore
+from workings.agents.baseline.markup import code, listed
+from workings.agents.baseline.mentions import Finder
+from workings.agents.baseline.question import MOST_CLAUSES, Clause, asks, clauses, parse
+from workings.agents.baseline.routines.terms import Analysis, Table
+from workings.core.task import Task
+from workings.profiling import Profile
+
+MOST_TESTS = 20
+MOST_TABLES = 12
+MOST_NAMED = 8
+
+_BEYOND = {
+    r"why|caus|affect|effects? of|impact|influenc|leads? to|driv|because": (
+        "What brings what about. It measures associations, which other factors may account for."
+    ),
+    r"mediat": "Mediation. It fits no model of indirect paths.",
+    r"forecast|future|extrapolat|will\b": "What will happen. It makes no forecast.",
+    r"cluster|classif|simulat|optim|train\b|neural|machine learning|build|construct|design": (
+        "Anything that needs a simulation, an optimisation or a trained model. It builds none."
+    ),
+    r"(?:above|below|over|under|than|least|most|since|before|after|in|[<>=]) ?\d": (
+        "Conditions on numbers or dates. It picks rows by named levels only."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    """`readings` pairs words of the question with columns. `limits` are Markdown sentences."""
+
+    sources: dict[str, Source]
+    tables: tuple[Table, ...]
+    analyses: tuple[Analysis, ...]
+    readings: tuple[tuple[str, str], ...]
+    limits: tuple[str, ...]
+
+    def declining(self, feedback: Sequence[str]) -> "Design":
+        late = (f"This request, which came after the plan was fixed: {code(t)}" for t in feedback)
+        return replace(self, limits=(*self.limits, *late))
+
+
+@dataclass
+class _Draft:
+    finders: list[Finder]
+    analyses: list[Analysis] = field(default_factory=list)
+    readings: list[tuple[str, str]] = field(default_factory=list)
+    limits: list[str] = field(default_factory=list)
+    unmatched: list[str] = field(default_factory=list)
+
+    def read(self, text: str, *, feedback: bool = False) -> bool:
+        """Takes in one clause, and says whether the analyses changed."""
+        before = list(self.analyses)
+        parsed = [(parse(text, finder), finder.source) for finder in self.finders]
+        clause, source = max(parsed, key=lambda pair: self._fit(*pair))
+        dropped = {variable.name for variable in clause.playing("dropped")}
+        if feedback and (clause.filters or dropped) and not clause.lists:
+            self.analyses = [_narrowed(old, clause, source) for old in self.analyses]
+        kept = [a for a in self.analyses if not dropped & {a.outcome, a.predictor}]
+        chosen = choose(clause, source, self.analyses)
+        self.analyses = list(dict.fromkeys([*(kept if feedback else self.analyses), *chosen]))
+        self._account(clause, source, chosen)
+        for other, elsewhere in parsed:
+            found = [m for m in other.mentions if m.whole and m.variable.kind != "unusable"]
+            if any(other.phrases[m.variable] in clause.unmatched for m in found):
+                self.limits.append(
+                    f"Anything that needs {code(elsewhere.title)} joined to another table."
+                )
+        return self.analyses != before
+
+    def _fit(self, clause: Clause, source: Source) -> float:
+        usable = [m.score for m in clause.mentions if m.variable.kind != "unusable"]
+        title = {words.stem(word) for word in words.texts(source.title) if words.is_telling(word)}
+        named = len(title & set(map(words.stem, words.texts(clause.text))))
+        return sum(usable) + 0.5 * named + 0.4 * any(a.table == source.key for a in self.analyses)
+
+    def _account(self, clause: Clause, source: Source, chosen: list[Analysis]) -> None:
+        """Records how the clause was read, and whatever in it was not acted on."""
+        used = {name for analysis in self.analyses for name in _needs(analysis)}
+        self.unmatched += clause.unmatched
+        for mention in clause.mentions:
+            variable = mention.variable
+            if variable.flaw:
+                self.limits.append(f"Anything about {code(variable.name)}: {variable.flaw}.")
+            elif variable.name in used:
+                self.readings.append((clause.phrases[variable], variable.name))
+            elif variable not in clause.playing("dropped"):
+                self.limits.append(f"The part that {code(variable.name)} plays in the question.")
+        if sum(analysis.exploratory for analysis in chosen) >= MOST_SCREENED:
+            self.limits.append("Other possible predictors. Only the first columns were screened.")
+
+
+def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
+    sources = catalogue(profile, task.descriptions)
+    draft = _Draft([Finder(source, task.question) for source in sources])
+    asked = [text for text in clauses(task.question) if asks(text)]
+    questions = [text for text in clauses(task.question) if asks(text) or len(task.question) < 200]
+    if sources:
+        for text in questions[:MOST_CLAUSES]:
+            draft.read(text)
+        for text in (text for said in feedback for text in clauses(said)[:MOST_CLAUSES]):
+            if not draft.read(text, feedback=True):
+                draft.limits.append(f"This request, on which it could not act: {code(text)}")
+    analyses, limits = draft.analyses[:MOST_TESTS], draft.limits
+    if draft.analyses[MOST_TESTS:] or questions[MOST_CLAUSES:]:
+        limits.append("The later parts of the question, which asks for more than one study takes.")
+    if not analyses:
+        limits.insert(0, "The question itself. It asks nothing that could be tied to a column.")
+    elif draft.unmatched:
+        spare = listed(map(code, dict.fromkeys(draft.unmatched)), MOST_NAMED)
+        limits.append(f"Anything that rests on words that matched no column: {spare}.")
+    if not analyses or (not asked and all(a.method == "describe" for a in analyses)):
+        analyses += _exploration(sources, limits)
+    limits += [
+        text for cue, text in _BEYOND.items() if re.search(rf"(?i)\b(?:{cue})", task.question)
+    ]
+    tables = tuple(
+        source.reading(name for a in mine for name in _needs(a))
+        for source in sources
+        if (mine := [a for a in analyses if a.table == source.key])
+    )
+    limits += _unread(task, profile, sources, tables)
+    return Design(
+        {source.key: source for source in sources},
+        tables,
+        _numbered(analyses),
+        tuple(dict.fromkeys(draft.readings)),
+        tuple(dict.fromkeys(limits)),
+    )
+
+
+def _needs(analysis: Analysis) -> list[str]:
+    return [*analysis.variables, *(rule.column for rule in analysis.filters)]
+
+
+def _narrowed(analysis: Analysis, clause: Clause, source: Source) -> Analysis:
+    """An analysis without the rows and the controls that a person asked to leave out."""
+    if analysis.table != source.key:
+        return analysis
+    dropped = {variable.name for variable in clause.playing("dropped")}
+    return replace(
+        analysis,
+        filters=tuple(dict.fromkeys((*analysis.filters, *clause.filters))),
+        controls=tuple(name for name in analysis.controls if name not in dropped),
+    )
+
+
+def _exploration(sources: list[Source], limits: list[str]) -> list[Analysis]:
+    explored = [source for source in sources if source.usable][:MOST_TABLES]
+    if wide := [code(s.title) for s in explored if len(s.usable) > MOST_DESCRIBED]:
+        limits.append(f"The later columns of {listed(wide, MOST_NAMED)}, which were not described.")
+    return [analysis for source in explored for analysis in explore(source)]
+
+
+def _numbered(analyses: Iterable[Analysis]) -> tuple[Analysis, ...]:
+    """Hypotheses are h1, h2 and so on; descriptions are d, and exploratory tests are e."""
+    counts: Counter[str] = Counter()
+    numbered = []
+    for analysis in analyses:
+        letter = "d" if analysis.method == "describe" else "e" if analysis.exploratory else "h"
+        counts[letter] += 1
+        numbered.append(replace(analysis, key=f"{letter}{counts[letter]}"))
+    return tuple(numbered)
+
+
+def _unread(
+    task: Task, profile: Profile, sources: list[Source], tables: tuple[Table, ...]
+) -> list[str]:
+    read = {table.key for table in tables}
+    tabular = {source.file.path for source in sources}
+    groups = {
+        "What is in tables that it did not analyse": [
+            s.title for s in sources if s.key not in read
+        ],
+        "What is in files that hold no table it can read": [
+            file.path + (f" ({file.problem})" if file.problem else "")
+            for file in profile.files
+            if file.path not in tabular
+        ],
+        "What is in sets of similar files, of which it saw only examples": [
+            pattern.pattern for pattern in profile.patterns
+        ],
+        "What is in the last columns of very wide tables": [
+            source.title for source in sources if len(source.table.columns) > MOST_COLUMNS
+        ],
+    }
+    found = [f"{what}: {listed(map(code, n), MOST_NAMED)}." for what, n in groups.items() if n]
+    return found + ["What the supplied papers say. It reads none."] * bool(task.papers)

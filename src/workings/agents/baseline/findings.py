@@ -1,0 +1,163 @@
+"""One result in a few plain sentences."""
+
+from workings.agents.baseline.markup import Stored, code, listed
+from workings.agents.baseline.plan import setting, statement, subject
+from workings.agents.baseline.routines.terms import Analysis
+
+EFFECTS = {
+    "difference": "difference",
+    "ratio": "ratio",
+    "coefficient": "coefficient",
+    "odds_ratio": "odds ratio",
+    "hedges_g": "Hedges' g",
+    "cohens_dz": "Cohen's dz",
+    "eta_squared": "η²",
+    "kendalls_w": "Kendall's W",
+    "cramers_v": "Cramér's V",
+}
+_MOST_NAMED = 3
+
+
+def answer(analysis: Analysis, result: Stored) -> str:
+    """The conclusion in bold, and then the numbers that it rests on."""
+    if "problem" in result:
+        text = f"**No test was possible for {subject(analysis)}.** {result['problem']}"
+        return f"{text} {_extremes(result)}".strip()
+    if analysis.method == "describe":
+        return _description(analysis, result)
+    parts = [
+        f"**{_conclusion(analysis, result)}{setting(analysis)}.**",
+        _extremes(result) if analysis.method != "logistic" or "shares" in result else "",
+        _size(analysis, result),
+        f"Corrected {p_value(result, 'p_holm')}, n = {result.link('n')}.",
+        _strata(analysis, result),
+    ]
+    if not result["significant"]:
+        parts.append("That does not show that there is none.")
+    return " ".join(filter(None, parts))
+
+
+def p_value(result: Stored, key: str) -> str:
+    link = result.link(key)
+    return f"p {link}" if link.startswith("[<") else f"p = {link}"
+
+
+def _conclusion(analysis: Analysis, result: Stored) -> str:
+    outcome, predictor = code(analysis.outcome), code(analysis.predictor)
+    if not result["significant"]:
+        return f"The data show no clear {_sought(analysis, result)}"
+    way = "higher" if result.get("rises") else "lower"
+    if "event" in result:
+        outcome = f"The chance that {outcome} is {code(result['event'])}"
+    if analysis.moderator or (analysis.method == "pair" and "first" not in result):
+        return statement(analysis).removesuffix(f"{setting(analysis)}.")
+    if analysis.method == "pair":
+        return f"{code(result['second'])} tends to be {way} than {code(result['first'])}"
+    if "first" in result and "rises" in result:
+        second, first = code(result["second"]), code(result["first"])
+        return f"{outcome} tends to be {way} where {predictor} is {second} than where it is {first}"
+    if analysis.predictor in result["scales"]:
+        return f"{outcome} {'rises' if result['rises'] else 'falls'} with {predictor}"
+    return f"{outcome} differs between the groups of {predictor}"
+
+
+def _sought(analysis: Analysis, result: Stored) -> str:
+    outcome, predictor = code(analysis.outcome), code(analysis.predictor)
+    if analysis.method == "pair":
+        return f"difference between {listed(map(code, analysis.columns), 4)}"
+    if analysis.moderator:
+        return f"change with {code(analysis.moderator)} in the relation of {outcome} to {predictor}"
+    if analysis.predictor in result["scales"]:
+        return f"rise or fall of {outcome} with {predictor}"
+    return f"difference in {outcome} between the groups of {predictor}"
+
+
+def _extremes(result: Stored) -> str:
+    """The groups' centres: all of a few, or the two ends of many."""
+    skewed = {"log", "rank"} & set(result.get("scales", {}).values())
+    kind, key = ("shares", "share") if "shares" in result else ("groups", "mean")
+    key = "median" if skewed and key == "mean" else key
+    groups = sorted(result.parts(kind), key=lambda part: -part[1][key])
+    told = [f"{part.link(key, part.digits(key))} for {code(label)}" for label, part in groups]
+    if not told:
+        return ""
+    if len(told) <= _MOST_NAMED:
+        return f"The observed {key} is {listed(told)}."
+    return f"The observed {key} runs from {told[-1]} to {told[0]}."
+
+
+def _size(analysis: Analysis, result: Stored) -> str:
+    effect = result.get("effect")
+    if effect not in result:
+        return ""
+    if effect == "coefficient":
+        return _slope(analysis, result)
+    estimate = result.estimate(effect)
+    if effect == "eta_squared":
+        return f"The share of variance that lies between the groups (η²) is {estimate}."
+    if effect in ("kendalls_w", "cramers_v"):
+        return f"On a scale from none to complete, {EFFECTS[effect]} is {estimate}."
+    second, first = code(result["second"]), code(result["first"])
+    text = {
+        "difference": f"The mean difference, {second} minus {first}, is {estimate}",
+        "ratio": f"The ratio of geometric means, {second} over {first}, is {estimate}",
+        "odds_ratio": f"The odds ratio, {second} over {first}, is {estimate}",
+    }[effect]
+    for key, name in (EFFECTS | {"coefficient": "the logit coefficient"}).items():
+        if key != effect and key in result:
+            text += f"; {name} is {result.estimate(key)}"
+    return f"{text}."
+
+
+def _slope(analysis: Analysis, result: Stored) -> str:
+    outcome, predictor = code(analysis.outcome), code(analysis.predictor)
+    coefficient = result.link("coefficient", 4)
+    if analysis.moderator:
+        term = f" for {code(result['term'])}" if result["term"] else ""
+        return f"The interaction's coefficient{term} is {result.estimate('coefficient')}."
+    steps = {"log": "doubling", "years": "further year", "days": "further day"}
+    step = (
+        f"Each {steps.get(result['scales'].get(analysis.predictor), 'further unit')} of {predictor}"
+    )
+    step = code(result["term"]) if result["term"] else step
+    if analysis.method == "logistic":
+        text = f"The logit coefficient is {coefficient} (95% CI {result.span('coefficient')})."
+        text += f" {step} goes with an odds ratio of {result.estimate('odds_ratio')}."
+    elif "ratio" in result:
+        text = f"{step} goes with a ratio of {result.estimate('ratio')} in {outcome}."
+    else:
+        change = result.estimate("change" if "change" in result else "coefficient")
+        text = f"{step} goes with a difference of {change} in {outcome}."
+    if "pearson_r" in result:
+        scale = " on the log scale" * ("raw_slope" in result)
+        text += f" Pearson's r{scale} is {result.estimate('pearson_r')}"
+        text += f" and Spearman's ρ is {result.link('spearman_rho')}."
+    if "unadjusted_coefficient" in result:
+        text += f" The unadjusted coefficient is {result.link('unadjusted_coefficient')}."
+    return text
+
+
+def _strata(analysis: Analysis, result: Stored) -> str:
+    if "strata" not in result:
+        return ""
+    clear = [code(label) for label, part in result.parts("strata") if part.get("significant")]
+    ways = {part.get("rises") for _, part in result.parts("strata") if part.get("significant")}
+    which = listed(clear) if clear else "none of them"
+    text = f"Taking the groups of {code(analysis.within)} one at a time, it is clear in {which}."
+    if ways - {result.get("rises"), None} and "rises" in result:
+        text += " **In at least one group it runs the other way**; see the table below."
+    return text
+
+
+def _description(analysis: Analysis, result: Stored) -> str:
+    told = [
+        f"**{code(name)}{setting(analysis)}** has mean {part.estimate('mean')} and median "
+        f"{part.link('median')}, and runs from {part.link('min')} to {part.link('max')} "
+        f"(n = {part.link('n')})."
+        for name, part in result.parts("columns")
+    ]
+    for name in result["levels"]:
+        levels = list(result.at("levels").parts(name))
+        shares = (f"{code(level)} in {part.estimate('share')}" for level, part in levels[:4])
+        told.append(f"**{code(name)}{setting(analysis)}** is {listed(shares)} of rows.")
+    return " ".join(told) or f"No row has a value for {subject(analysis)}."

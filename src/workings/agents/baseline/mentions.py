@@ -1,0 +1,239 @@
+"""Finding where a sentence names a table's columns, or the levels in them."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+
+from workings.agents.baseline import words
+from workings.agents.baseline.catalogue import Source, Variable
+from workings.agents.baseline.words import ASKING, FUNCTION, Word, is_telling, likeness, stem
+
+MOST_TIED = 3
+GLOSS = r"""^[\s*-]*[`"']?({})[`"']?\s*(?::|=|\s[-–—]\s)\s*([^\n?]{{3,200}})$"""
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Words of a sentence, by their places, that name a column or some of its levels."""
+
+    variable: Variable
+    places: frozenset[int]
+    score: float
+    levels: tuple[str, ...] = ()
+    whole: bool = True
+
+    @property
+    def first(self) -> int:
+        return min(self.places)
+
+    @property
+    def last(self) -> int:
+        return max(self.places)
+
+
+class Finder:
+    """Reads sentences against one table. `context` may define its columns, one to a line."""
+
+    def __init__(self, source: Source, context: str) -> None:
+        self.source = source
+        self.names = {v: words.texts(v.name)[:12] for v in source.variables}
+        self.uses = Counter(stem(word) for name in self.names.values() for word in set(name))
+        named = {v.name.casefold(): v for v in source.variables}
+        pattern = GLOSS.format("|".join(re.escape(v.name) for v in source.variables))
+        lines = f"{context}\n{source.description}".replace(";", "\n")
+        self.glosses = {
+            named[match[1].casefold()]: [w for w in words.texts(match[2]) if w not in FUNCTION][:12]
+            for match in re.finditer(pattern, lines, re.M | re.I)
+            if match[1].casefold() in named
+        }
+
+    def find(self, sentence: str) -> list[Mention]:
+        """In the sentence's order. No word serves two columns, unless it is all that tells them."""
+        said = words.split(sentence)
+        candidates = [
+            mention
+            for variable, name in self.names.items()
+            for mention in (
+                _exact(variable, name, said, sentence),
+                self._loose(variable, name, said),
+                _spelled_out(variable, name, said),
+                self._glossed(variable, said),
+                *_levels(variable, said, sentence),
+            )
+            if mention
+        ]
+        return _merged(_best(candidates, said))
+
+    def _weight(self, word: str) -> float:
+        if word in FUNCTION or word in words.UNITS:
+            return 0.1
+        common = math.pow(self.uses[stem(word)], 0.25)
+        return (1 if is_telling(word) or word.isdigit() else 0.5) / common
+
+    def _loose(self, variable: Variable, name: list[str], said: list[Word]) -> Mention | None:
+        """Some of the name's words, in any order and form, close together."""
+        found = _align(name, said)
+        if not any(is_telling(word) for word, _, _ in found):
+            return None
+        weight = sum(self._weight(word) * sure for word, _, sure in found)
+        coverage = weight / sum(map(self._weight, name))
+        if max(sure for _, _, sure in found) < 0.8 and coverage < 0.45:
+            return None
+        places = frozenset(place for _, said_at, _ in found for place in said_at)
+        return Mention(variable, places, len(places) * 0.8 + coverage, whole=coverage > 0.85)
+
+    def _glossed(self, variable: Variable, said: list[Word]) -> Mention | None:
+        gloss = self.glosses.get(variable, [])
+        found = [part for part in _align(gloss, said) if part[2] > 0.9]
+        if not any(is_telling(w) for w, _, _ in found) or len(found) < min(2, len(gloss) / 3):
+            return None
+        places = frozenset(place for _, said_at, _ in found for place in said_at)
+        return Mention(variable, places, len(places) * 0.6 + len(found) / len(gloss), whole=False)
+
+
+def _align(name: list[str], said: list[Word]) -> list[tuple[str, range, float]]:
+    """Each word of a name with the place where it is said, around the best place for the whole."""
+    options = [(word, hits) for word in dict.fromkeys(name) if (hits := _hits(word, said))]
+    best: list[tuple[str, range, float]] = []
+    most = 0.0
+    for anchor in sorted({span.start for word, hits in options for span, _ in hits}):
+        chosen: list[tuple[str, range, float]] = []
+        for word, hits in sorted(options, key=lambda option: -max(sure for _, sure in option[1])):
+            reach = 1 if word in FUNCTION or word.isdigit() else 3
+            taken = {place for _, span, _ in chosen for place in span}
+            near = [
+                h for h in hits if abs(h[0].start - anchor) <= reach and h[0].start not in taken
+            ]
+            if near:
+                span, sure = max(near, key=lambda h: (h[1], -abs(h[0].start - anchor)))
+                chosen.append((word, span, sure))
+        places = sorted(place for _, span, _ in chosen for place in span)
+        between = [said[p].text for p in range(places[0], places[-1]) if p not in places]
+        # "Age affects the score" is no mention of "age_score".
+        if any(stem(word) in ASKING or word in ("by", "with", "on") for word in between):
+            chosen = [part for part in chosen if anchor in part[1]]
+        worth = sum(sure * len(span) for _, span, sure in chosen) - 0.01 * len(between)
+        if worth > most:
+            best, most = chosen, worth
+    return best
+
+
+def _hits(name: str, said: list[Word]) -> list[tuple[range, float]]:
+    hits = []
+    for place, word in enumerate(said):
+        if sure := likeness(name, word.text):
+            hits.append((range(place, place + 1), sure))
+        if not is_telling(name) or word.text in FUNCTION or stem(word.text) in ASKING:
+            continue
+        if len(word.text) > 3 and len(name) > len(word.text) + 1 and name.endswith(word.text):
+            hits.append((range(place, place + 1), 0.6))
+        for size in range(1, 6) if name[0] == word.text[0] and sure < 0.9 else ():
+            phrase = [w.text for w in said[place : place + size]]
+            if len(phrase) == size and _stands_for(name, phrase):
+                hits.append((range(place, place + size), 0.9 if len(name) > 2 else 0.55))
+    return hits
+
+
+def _stands_for(name: str, phrase: list[str]) -> bool:
+    inner = [word for word in phrase if word in FUNCTION and word not in ("of", "per")]
+    if inner or phrase[-1] in FUNCTION or any(stem(word) in ASKING for word in phrase):
+        return False
+    return (len(phrase) > 1 or len(name) == 2) and words.abbreviates(name, phrase)
+
+
+def _exact(variable: Variable, name: list[str], said: list[Word], sentence: str) -> Mention | None:
+    """The whole name, word for word. An everyday word must be plainly meant as a name."""
+    for place in range(len(said) - len(name) + 1) if name else ():
+        run = said[place : place + len(name)]
+        if any(
+            word.text != part and likeness(part, word.text) < 0.9
+            for part, word in zip(name, run, strict=True)
+        ):
+            continue
+        start, end = run[0].start, run[-1].end
+        quoted = sentence[start - 1 : start] in ("`", '"', "“")
+        if len(name) == 1 and not quoted:
+            after = said[place + 1].text if place + 1 < len(said) else "and"
+            as_noun = after in FUNCTION - {"the", "of", "between", "in"} or stem(after) in ASKING
+            if name[0] in FUNCTION and not (len(name[0]) == 1 and as_noun and place):
+                continue
+            if stem(name[0]) in ASKING and (run[0].text != name[0] or not as_noun):
+                continue
+        literal = variable.name in sentence[max(0, start - 3) : end + 3]
+        score = len(name) * 0.8 + 1.1 + 0.05 * literal
+        return Mention(variable, frozenset(range(place, place + len(name))), score)
+    return None
+
+
+def _spelled_out(variable: Variable, name: list[str], said: list[Word]) -> Mention | None:
+    """A name of several words that the sentence shortens or runs together."""
+    name = [word for word in name if word not in words.UNITS]
+    for place, word in enumerate(said) if len(name) > 1 else ():
+        short = word.text in ("".join(part[0] for part in name), "".join(name))
+        if short and is_telling(word.text):
+            return Mention(variable, frozenset({place}), 1.7)
+    return None
+
+
+def _levels(variable: Variable, said: list[Word], sentence: str) -> list[Mention]:
+    found = []
+    for level in variable.levels:
+        name = words.texts(level)
+        for place in range(len(said) - len(name) + 1) if name else ():
+            run = said[place : place + len(name)]
+            spelled = sentence[run[0].start : run[-1].end]
+            if len(name) == 1 and words.synonymous(name[0], run[0].text):
+                fits = len(name[0]) > 1 or variable.kind == "binary"
+            elif any(map(is_telling, name)):
+                fits = all(likeness(a, b.text) > 0.9 for a, b in zip(name, run, strict=True))
+            else:
+                # "Control" is a level in "the control group", and a verb in "control for".
+                verb = re.match(r"\s+(for|of|with)\b", sentence[run[-1].end :])
+                plain = name[0] in FUNCTION or name[0].isdigit() or len(name[0]) == 1
+                capital = spelled == level and level.isupper() and place > 0 and level != "I"
+                fits = not verb and (
+                    capital if plain else stem(spelled.lower()) == stem(level.lower())
+                )
+            if fits:
+                places = frozenset(range(place, place + len(name)))
+                found.append(Mention(variable, places, len(name) * 0.8 + 0.85, (level,)))
+                break
+    return found
+
+
+def _best(candidates: list[Mention], said: list[Word]) -> list[Mention]:
+    chosen: list[Mention] = []
+    ranked = sorted(candidates, key=lambda m: (-round(m.score, 6), m.variable.position))
+    for mention in ranked:
+        if any(m.variable is mention.variable and m.levels == mention.levels for m in chosen):
+            continue
+        taken = {place for other in chosen for place in other.places}
+        own = mention.places - taken
+        tied = {m.variable for m in ranked if _ties(m, mention)}
+        if len(tied) > MOST_TIED and not mention.levels:
+            continue
+        rivals = [other for other in chosen if other.places & mention.places]
+        if not rivals or (not mention.levels and all(_ties(m, mention) for m in rivals)):
+            chosen.append(mention)
+        elif any(is_telling(said[p].text) or said[p].text.isdigit() for p in own):
+            # In "bill length and depth", both columns have a word of their own.
+            chosen.append(replace(mention, places=own))
+    return sorted(chosen, key=lambda m: (m.first, m.variable.position))
+
+
+def _ties(one: Mention, other: Mention) -> bool:
+    return one.places == other.places and abs(one.score - other.score) < 1e-6
+
+
+def _merged(mentions: list[Mention]) -> list[Mention]:
+    """One mention of each column. Its levels, if any are named, say where it stands."""
+    merged: dict[Variable, Mention] = {}
+    for mention in mentions:
+        earlier = merged.setdefault(mention.variable, mention)
+        if earlier is not mention:
+            near = mention.first - earlier.last <= 4
+            places = earlier.places | mention.places if near else earlier.places
+            levels = earlier.levels + mention.levels
+            merged[mention.variable] = replace(earlier, places=places, levels=levels)
+    return list(merged.values())

@@ -1,0 +1,1 @@
+"""Statistical routines. They are copied beside each analysis and import nothing from Workings."""

@@ -1,0 +1,246 @@
+"""One labelled figure for each analysis. Each drawing function returns its caption."""
+
+import math
+import textwrap
+import warnings
+from pathlib import Path
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.rcsetup import cycler
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+
+from . import models
+from .sample import Sample
+from .summaries import by_group, share
+from .terms import Analysis, Result
+
+MOST_POINTS = 3000
+MOST_ROWS = 30
+MOST_PANELS = 12
+BLUE, RED = "#2a6f97", "#c1440e"
+_COLOURS = [BLUE, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", RED, "#555555", "#8c6d31"]
+_WIDE_FONTS = ("Noto Sans CJK JP", "WenQuanYi Zen Hei", "Arial Unicode MS", "PingFang SC")
+
+
+def save_figure(sample: Sample, analysis: Analysis, result: Result, path: Path) -> str:
+    """Returns the caption, or nothing if the analysis has no figure."""
+    fonts = sorted({font.name for font in fontManager.ttflist} & set(_WIDE_FONTS))
+    style = {
+        "text.parse_math": False,
+        "font.family": ["DejaVu Sans", *fonts],
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.titlesize": 11,
+        "axes.prop_cycle": cycler(color=_COLOURS),
+    }
+    with mpl.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.simplefilter("ignore")
+        figure = Figure(figsize=(7, 4.4), layout="constrained")
+        caption = _draw(figure, sample, analysis, result)
+        if caption:
+            figure.savefig(path, dpi=130, metadata={"Software": None})
+    return caption
+
+
+def _draw(figure: Figure, sample: Sample, analysis: Analysis, result: Result) -> str:
+    if analysis.method == "describe":
+        return _distributions(figure, sample, result)
+    if analysis.moderator:
+        return ""
+    axes = figure.subplots()
+    outcome, predictor = analysis.outcome, analysis.predictor
+    if analysis.method == "pair":
+        columns = {name: sample.rows[name] for name in analysis.columns}
+        axes.set(ylabel="column", title="Like columns, side by side")
+        return _boxes(figure, axes, columns, "value", sample.scales[analysis.columns[0]])
+    axes.set_title(_wrap(f"{_short(outcome, 60)} by {_short(predictor, 60)}", 65))
+    if not sample.is_factor(predictor):
+        _scale_axis(axes, "x", predictor, sample.scales[predictor])
+        return (_chances if "event" in result else _scatter)(axes, sample, analysis, result)
+    axes.set_ylabel(_wrap(predictor))
+    if "shares" in result:
+        return _shares(figure, axes, result["shares"], f"{outcome} = {result['event']}")
+    if "counts" in result:
+        return _stacks(figure, axes, result["counts"], outcome)
+    groups = by_group(sample, sample.rows[outcome], predictor)
+    return _boxes(figure, axes, groups, outcome, sample.scales[outcome])
+
+
+def _short(text: str, most: int = 28) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 9] + "…" + text[-8:]
+
+
+def _wrap(text: str, width: int = 45) -> str:
+    return textwrap.fill(_short(text, 130), width)
+
+
+def _some(count: int, most: int = MOST_POINTS) -> list[int]:
+    return sorted(np.random.default_rng(0).permutation(count)[:most])
+
+
+def _scale_axis(axes: Axes, which: str, name: str, scale: str, width: int = 45) -> None:
+    ending = {"log": " (log scale)", "days": " (days since the first)"}.get(scale, "")
+    axes.set(**{f"{which}label": _wrap(name + ending, width)})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    if scale == "log":
+        axes.set(**{f"{which}scale": "log"})
+        # The default labels are written as maths, which is off so that names stay text.
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_minor_formatter(NullFormatter())
+    elif scale == "years":
+        axis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _boxes(figure: Figure, axes: Axes, every: dict[str, pd.Series], name: str, scale: str) -> str:
+    largest = set(sorted(every, key=lambda label: -len(every[label]))[:MOST_ROWS])
+    groups = {label: values for label, values in every.items() if label in largest}
+    figure.set_figheight(max(3.2, 1.4 + 0.36 * len(groups)))
+    jitter = np.random.default_rng(0)
+    for place, values in enumerate(groups.values()):
+        shown = values.iloc[_some(len(values), MOST_POINTS // len(groups))]
+        heights = place + jitter.uniform(-0.22, 0.22, len(shown))
+        axes.scatter(shown, heights, s=10, alpha=_opacity(len(shown)), color=BLUE, linewidths=0)
+        low, middle, high = values.quantile([0.25, 0.5, 0.75])
+        axes.barh(place, high - low, 0.6, low, fill=False, edgecolor="#222222")
+        axes.vlines(middle, place - 0.3, place + 0.3, color=RED, linewidth=2)
+    axes.set_yticks(range(len(groups)), [f"{_short(k)} (n={len(v):,})" for k, v in groups.items()])
+    axes.use_sticky_edges = False
+    axes.invert_yaxis()
+    _scale_axis(axes, "x", name, scale)
+    thinned = max(map(len, groups.values())) > MOST_POINTS // len(groups)
+    return (
+        "Boxes span the middle half of the values and the red line is the median. "
+        + ("Dots are a random sample of rows." if thinned else "Each dot is a row.")
+        + (" Only the largest groups are drawn." if len(groups) < len(every) else "")
+    )
+
+
+def _opacity(points: int) -> float:
+    return 0.8 if points < 60 else 0.5 if points < 600 else 0.25
+
+
+def _strata(sample: Sample, analysis: Analysis, result: Result) -> dict[str, Sample]:
+    levels = list(result.get("strata", ()))
+    if not 0 < len(levels) <= len(_COLOURS):
+        return {"": sample}
+    return {level: sample.at(analysis.within, level) for level in levels}
+
+
+def _legend(axes: Axes, strata: dict[str, Sample], title: str) -> None:
+    if "" not in strata:
+        marks = [axes.plot([], [], "o", color=colour)[0] for colour in _COLOURS[: len(strata)]]
+        # A label that starts with an underscore would be dropped.
+        labels = [f" {_short(level)}" for level in strata]
+        axes.legend(marks, labels, title=_short(title), loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _scatter(axes: Axes, sample: Sample, analysis: Analysis, result: Result) -> str:
+    strata, x, y = _strata(sample, analysis, result), analysis.predictor, analysis.outcome
+    for colour, part in zip(_COLOURS, strata.values(), strict=False):
+        shown = part.rows.iloc[_some(len(part.rows), MOST_POINTS // len(strata))]
+        opacity = _opacity(len(shown))
+        axes.scatter(shown[x], shown[y], s=16, alpha=opacity, color=colour, linewidths=0)
+        across, up = part.scaled(x), part.scaled(y)
+        if across.nunique() > 1:
+            grid = np.linspace(across.min(), across.max(), 50)
+            line = up.mean() + across.cov(up) / across.var() * (grid - across.mean())
+            ends = [
+                np.exp(v) if sample.scales[n] == "log" else v for n, v in ((x, grid), (y, line))
+            ]
+            axes.plot(*ends, color=colour if len(strata) > 1 else RED)
+    _scale_axis(axes, "y", y, sample.scales[y])
+    _legend(axes, strata, analysis.within)
+    dots = "Dots are a random sample of rows" if result["n"] > MOST_POINTS else "Each dot is a row"
+    fit = "each line is a group's" if len(strata) > 1 else "the line is the"
+    return f"{dots}, and {fit} least-squares fit{' without controls' * bool(analysis.controls)}."
+
+
+def _chances(axes: Axes, sample: Sample, analysis: Analysis, result: Result) -> str:
+    strata, x, event = _strata(sample, analysis, result), analysis.predictor, result["event"]
+    alone = Analysis("", "logistic", "", analysis.outcome, x, event=event)
+    for colour, part in zip(_COLOURS, strata.values(), strict=False):
+        values, happened = part.rows[x], part.rows[analysis.outcome] == event
+        bins = np.ceil(values.rank(pct=True) * np.clip(len(values) // 15, 2, 10))
+        for _, inside in happened.groupby(bins):
+            found, middle = share(int(inside.sum()), len(inside)), values[inside.index].median()
+            axes.vlines(middle, found["share_low"], found["share_high"], color=colour, alpha=0.6)
+            axes.plot(middle, found["share"], "o", color=colour)
+        if min(happened.nunique(), values.nunique()) > 1 and len(values) > 3:
+            fitted, order = models.solve(part, alone)[0].fitted, np.argsort(values.to_numpy())
+            axes.plot(values.iloc[order], fitted[order], color=colour if len(strata) > 1 else RED)
+    axes.set_ylabel(_wrap(f"share with {analysis.outcome} = {event}"))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    _legend(axes, strata, analysis.within)
+    return (
+        "Dots are the observed shares in bins of about equal size, with their confidence "
+        f"intervals. The curve is the logistic fit{' without controls' * bool(analysis.controls)}."
+    )
+
+
+def _shares(figure: Figure, axes: Axes, every: Result, event: str) -> str:
+    shares = dict(list(every.items())[:MOST_ROWS])
+    figure.set_figheight(max(3, 1.4 + 0.36 * len(shares)))
+    for place, found in enumerate(shares.values()):
+        axes.barh(place, found["share"], 0.6, color=BLUE, alpha=0.7)
+        axes.hlines(place, found["share_low"], found["share_high"], color="#222222")
+    axes.set_yticks(range(len(shares)), [f"{_short(k)} (n={v['n']:,})" for k, v in shares.items()])
+    axes.invert_yaxis()
+    axes.set_xlabel(_wrap(f"share with {event}"))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    cut = " Only the first groups are drawn." * (len(shares) < len(every))
+    return f"Bars are the observed shares, and lines their confidence intervals.{cut}"
+
+
+def _stacks(figure: Figure, axes: Axes, counts: Result, outcome: str) -> str:
+    table = pd.DataFrame.from_dict(counts, orient="index").head(MOST_ROWS)
+    sizes = table.sum(axis=1)
+    table = table[table.sum().nlargest(len(_COLOURS)).index]
+    figure.set_figheight(max(3.2, 1.4 + 0.36 * len(table)))
+    left, bars = np.zeros(len(table)), []
+    for level in table:
+        bars.append(axes.barh(range(len(table)), table[level] / sizes, 0.7, left))
+        left = left + (table[level] / sizes).to_numpy()
+    axes.set_yticks(range(len(table)), [f"{_short(k)} (n={n:,})" for k, n in sizes.items()])
+    axes.invert_yaxis()
+    axes.set_xlabel("share of the group's rows")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    labels = [f" {_short(level)}" for level in table]
+    axes.legend(bars, labels, title=_short(outcome), loc="upper left", bbox_to_anchor=(1, 1))
+    return "Each bar divides a group's rows among the commonest levels."
+
+
+def _distributions(figure: Figure, sample: Sample, result: Result) -> str:
+    every = [*result["columns"], *result["levels"]]
+    names = [name for name in every if sample.rows[name].nunique() > 1][:MOST_PANELS]
+    if not names:
+        return ""
+    across = 2 if len(names) == 4 else min(3, len(names))
+    down = math.ceil(len(names) / across)
+    figure.set_size_inches(max(6, 3.2 * across), max(3.4, 2.5 * down))
+    for place, name in enumerate(names, 1):
+        axes, values = figure.add_subplot(down, across, place), sample.rows[name].dropna()
+        if name in result["levels"]:
+            levels = dict(list(result["levels"][name].items())[:8])
+            axes.barh(range(len(levels)), [v["count"] for v in levels.values()], color=BLUE)
+            axes.set_yticks(range(len(levels)), [_short(level, 18) for level in levels])
+            axes.set(xlabel="rows", ylabel=_wrap(name, 24))
+            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+            axes.invert_yaxis()
+            continue
+        space = np.geomspace if sample.scales[name] == "log" else np.linspace
+        edges = space(values.min(), values.max(), int(np.clip(np.sqrt(len(values)), 6, 40)))
+        axes.hist(values, list(edges), color=BLUE, edgecolor="white", linewidth=0.4)
+        axes.axvline(values.median(), color=RED)
+        axes.set_ylabel("rows")
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(4))
+        _scale_axis(axes, "x", name, sample.scales[name], 32)
+    median = " A red line marks each median." * bool(result["columns"])
+    cut = " Only the first columns are drawn." * (len(every) > MOST_PANELS)
+    return f"How the values are distributed.{median}{cut}"

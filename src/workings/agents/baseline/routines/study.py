@@ -1,0 +1,130 @@
+"""Running the planned analyses, correcting them as one family, and saving the results."""
+
+import csv
+import json
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import groups, models, summaries
+from .reading import read
+from .sample import Sample, draw
+from .terms import ALPHA, MOST_STRATA, RESULTS, SUMMARIES, Analysis, Result, Table, UntestableError
+
+METHODS: dict[str, Callable[[Sample, Analysis], Result]] = {
+    "describe": summaries.describe,
+    "compare": groups.compare,
+    "pair": groups.pair,
+    "associate": groups.associate,
+    "regress": models.model,
+    "logistic": models.model,
+}
+
+
+def run(tables: Sequence[Table], analyses: Sequence[Analysis], root: Path = Path()) -> None:
+    """Writes outputs/ and report/images/ under the root."""
+    from .figures import save_figure
+
+    frames = {table.key: read(table, root) for table in tables}
+    results = analyse(frames, analyses)
+    for folder in ("outputs", "report/images"):
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    for analysis in analyses:
+        result, image = results[analysis.key], f"images/{analysis.key}.png"
+        if "problem" not in result:
+            sample = draw(frames[analysis.table], analysis)
+            if caption := save_figure(sample, analysis, result, root / "report" / image):
+                result |= {"figure": image, "caption": caption}
+        print(analysis.key, result.get("problem") or result.get("test") or "described")
+    text = json.dumps(results, indent=1, ensure_ascii=False, allow_nan=False)
+    (root / RESULTS).write_text(text + "\n", encoding="utf-8")
+    _save_summaries(results, root / SUMMARIES)
+
+
+def analyse(frames: Mapping[str, pd.DataFrame], analyses: Sequence[Analysis]) -> Result:
+    """Each analysis's result by its key. A value that is not defined is left out."""
+    results: Result = {}
+    # Degenerate rows make the libraries warn and return NaN, which is reported as a problem.
+    with warnings.catch_warnings(), np.errstate(all="ignore"):
+        warnings.simplefilter("ignore")
+        for analysis in analyses:
+            results[analysis.key] = _finite(_one(frames[analysis.table], analysis))
+    family = [test for result in results.values() for test in tests(result)]
+    for test, corrected in zip(family, holm([test["p"] for test in family]), strict=True):
+        test |= {"p_holm": corrected, "significant": corrected < ALPHA}
+    sizes = {key: {"rows": len(frame)} for key, frame in frames.items()}
+    return results | {"tables": sizes, "family": {"n_tests": len(family), "alpha": ALPHA}}
+
+
+def tests(result: Result) -> Iterator[Result]:
+    """Every part of a result that has a p-value."""
+    parts = (result, *result.get("contrasts", {}).values(), *result.get("strata", {}).values())
+    return (part for part in parts if "p" in part)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    corrected, floor = [1.0] * len(p_values), 0.0
+    for rank, place in enumerate(np.argsort(p_values, kind="stable")):
+        floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[place]))
+        corrected[place] = floor
+    return corrected
+
+
+def _one(frame: pd.DataFrame, analysis: Analysis) -> Result:
+    try:
+        sample = draw(frame, analysis)
+        strata = sample.levels(analysis.within) if analysis.within else []
+    except UntestableError as error:
+        return {"problem": str(error)}
+    result: Result = _attempt(sample, analysis) | {"n_incomplete": sample.incomplete}
+    result["scales"] = sample.scales
+    if strata and "problem" not in result:
+        same = replace(analysis, event=result.get("event", ""))
+        parts = {s: _attempt(sample.at(analysis.within, s), same) for s in strata[:MOST_STRATA]}
+        result["strata"] = {
+            level: {key: value for key, value in part.items() if key != "contrasts"}
+            for level, part in parts.items()
+        }
+    return result
+
+
+def _attempt(sample: Sample, analysis: Analysis) -> Result:
+    size = {"n": len(sample.rows)}
+    try:
+        result = METHODS[analysis.method](sample, analysis)
+    except UntestableError as error:
+        return size | {"problem": str(error)}
+    except np.linalg.LinAlgError:
+        return size | {"problem": "The model has no stable fit on these rows."}
+    if not math.isfinite(result.get("p", 0)):
+        return size | {"problem": "The test is not defined for these values."}
+    return size | result
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, dict):
+        items = ((key, _finite(item)) for key, item in value.items())
+        return {key: item for key, item in items if item is not None}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _save_summaries(results: Result, path: Path) -> None:
+    fields = ["n", "mean", "median", "sd", "min", "max"]
+    rows = [
+        # A spreadsheet would run a label that starts like a formula.
+        [key, "'" * label.startswith(tuple("=+-@")) + label, *(values.get(f) for f in fields)]
+        for key, result in results.items()
+        for part in ("groups", "columns")
+        for label, values in result.get(part, {}).items()
+    ]
+    if rows:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([["analysis", "group", *fields], *rows])

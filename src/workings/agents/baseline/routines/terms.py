@@ -1,0 +1,87 @@
+"""The terms in which an analysis is stated before it runs."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+ALPHA = 0.05
+RESULTS = "outputs/results.json"
+SUMMARIES = "outputs/summaries.csv"
+MOST_STRATA = 12
+
+Method = Literal["describe", "compare", "pair", "associate", "regress", "logistic"]
+Result = dict[str, Any]
+
+
+class UntestableError(Exception):
+    """The rows at hand cannot support the analysis. The message says why."""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    position: int
+    type: Literal["number", "text", "boolean", "date"]
+    date_format: str | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    """Where a table is, which of its columns are needed, and how its cells are spelled.
+
+    `part` is a sheet or a place in a JSON document. `skip` counts the lines above the data and
+    `footer` the rows below it. `share` is each row's chance of being sampled.
+    """
+
+    key: str
+    path: str
+    columns: tuple[Column, ...]
+    missing: tuple[str, ...]
+    format: str = "text"
+    part: str | None = None
+    compression: str | None = None
+    encoding: str = "utf-8"
+    delimiter: str | None = ","
+    skip: int = 0
+    footer: int = 0
+    comment: str | None = None
+    decimal: str = "."
+    thousands: str | None = None
+    share: float = 1.0
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Keeps the rows at these levels of a column or, with `exclude`, all others."""
+
+    column: str
+    levels: tuple[str, ...]
+    exclude: bool = False
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """One test or description. `describe` and `pair` take `columns`; the rest take an outcome.
+
+    `factors` are columns of numbers that stand for groups. `within` repeats the test in each group
+    of a column. With a `moderator`, the test is of its interaction with the predictor. `event` is
+    the level of a two-valued outcome whose chance is modelled.
+    """
+
+    key: str
+    method: Method
+    table: str
+    outcome: str = ""
+    predictor: str = ""
+    columns: tuple[str, ...] = ()
+    controls: tuple[str, ...] = ()
+    within: str = ""
+    moderator: str = ""
+    event: str = ""
+    factors: tuple[str, ...] = ()
+    filters: tuple[Filter, ...] = ()
+    exploratory: bool = False
+
+    @property
+    def variables(self) -> list[str]:
+        names = (self.outcome, self.predictor, *self.columns, *self.controls)
+        return list(dict.fromkeys(name for name in (*names, self.within, self.moderator) if name))
