@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import filterfalse
 from operator import mul
 from typing import NamedTuple, TypeVar
 from unicodedata import normalize
@@ -23,7 +24,7 @@ MOST_LEVELS = 10
 # What a table may hold in memory for counting distinct values, shared among its columns.
 _TABLE_VALUES = 1_000_000
 _TABLE_CHARACTERS = 30_000_000
-_BATCH_CELLS = 100_000
+_BATCH_CELLS = 10_000
 _BATCH_CHARACTERS = 8_000_000
 _INFINITY = re.compile(r"[-+−]?inf(?:inity)?", re.IGNORECASE)
 _SENTINELS = (-99, -999, -9999, -99999, -99.9, -999.9, -9999.9, -99.99, -999.99)
@@ -60,13 +61,14 @@ class Tally:
         self.present += counts.total()
         if self.numeric:
             self._add_numbers(counts)
+        new = list(filterfalse(self.counts.__contains__, counts) if self.counts else counts)
         if self.dates:
-            self.dates.add(counts)
+            self.dates.add(new)
         self.boolean = self.boolean and all(c.lower() in TRUE or c.lower() in FALSE for c in counts)
         if self.boolean:
             self.true += sum(count for cell, count in counts.items() if cell.lower() in TRUE)
         if self.counts is not None:
-            self.characters += sum(map(len, counts.keys() - self.counts.keys()))
+            self.characters += sum(map(len, new))
             self.counts.update(counts)
             most = max(FEW_DISTINCT, min(MOST_DISTINCT, _TABLE_VALUES // width))
             if len(self.counts) > most or self.characters > _TABLE_CHARACTERS // width:
@@ -212,7 +214,7 @@ def batches(rows: Iterable[T], cells: Callable[[T], Sequence[str]]) -> Iterator[
         count += len(texts) + 1
         characters += len("".join(texts))
         # Very wide tables take several rows at a time, or the cost per column would dominate.
-        if (count > _BATCH_CELLS and len(batch) >= 8) or characters > _BATCH_CHARACTERS:
+        if (count > _BATCH_CELLS and len(batch) >= 32) or characters > _BATCH_CHARACTERS:
             yield batch
             batch, count, characters = [], 0, 0
     if batch:
