@@ -1,12 +1,13 @@
-"""Numbers worked out from two others: differences, ratios, shares and sums.
+"""Numbers worked out from others: differences, ratios, shares and sums.
 
 Some pair of stored values yields almost any number. So an operation is tried only if the words
-announce it, only on values that the claim stands beside or names, and a result that many of
-these pairs come close to explains nothing.
+announce it, only on values that the claim stands beside or names, and a result that many such
+pairs come close to explains nothing.
 """
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
 from typing import NamedTuple
@@ -15,20 +16,22 @@ from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.matching import CHANCE, Matcher, neighbourhood
 from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.records import Evidence
-from workings.auditing.numbers.stored import Cell
+from workings.auditing.numbers.stored import Cell, Sheet
+from workings.auditing.numbers.words import SENTENCE
 
 _CHANGE = re.compile(
     r"\b(?:by|more|fewer|less|gap|margin|gain|diff|delta|chang|increas|decreas|improv|reduc|drop"
     r"|ris[ei]|rose|f[ae]ll|declin|ahead|behind|above|below|exceed|outperform|point|pp\b|relative"
-    r"|residual|offset|deviat|range of|span|width|\w+er than"
-    r"|(?:high|low|bett|larg|small|great|fast|slow|long|short)er|worse)|Δ",
+    r"|residual|offset|discrepanc|span|width|worse"
+    r"|(?:high|low|bett|larg|small|great|fast|slow|long|short|heavi|light)er)|Δ",
     re.IGNORECASE,
 )
-_RATIO = re.compile(r"\b(?:times|fold|ratio|factor|speed-?up|per)\b|(?:^|\s)[×x](?:\s|$)", re.I)
+_RATIO = re.compile(r"\b(?:times|fold|ratio|factor|speed-?up)\b|(?:^|\s)[×x](?:\s|$)", re.I)
 _SHARE = re.compile(r"\b(?:share|fraction|proportion|rate)", re.IGNORECASE)
-_SUM = re.compile(r"\b(?:total|sum|combined|together|altogether|in all)", re.IGNORECASE)
-_BESIDE = 1.5  # the standing of an operand that is stated beside the claim
-_MOST_OPERANDS = 10
+_SUM = re.compile(r"\b(?:total|sum|combined|together|altogether|in all|account)", re.IGNORECASE)
+_BESIDE = 2.0  # the standing of operands that are stated beside the claim
+_MOST_OPERANDS = 8
+_MOST_SIBLINGS = 50
 
 _Operation = Callable[[float, float], float]
 
@@ -39,81 +42,103 @@ class Operand(NamedTuple):
     cell: Cell | None = None
 
 
+class _Result(NamedTuple):
+    """`standing` is how firmly the claim points at the operands, on the scale of scores."""
+
+    standing: float
+    size: float
+    evidence: Evidence | None
+
+
+def names_a_change(name: str) -> bool:
+    return bool(_CHANGE.search(name.replace("_", " ")))
+
+
 def derive(matcher: Matcher, stated: Sequence[Operand]) -> Outcome | None:
-    """`stated` are the numbers near the claim that have been accounted for."""
-    claim = matcher.claim
+    """`stated` are the sound numbers near the claim, nearest first."""
+    claim, stated = matcher.claim, stated[:_MOST_OPERANDS]
     operations = _operations(claim)
-    if not operations:
-        return None
     results = [
-        (standing, abs(operation(a.value, b.value)) * factor, operation(a.value, b.value), a)
-        for standing, a, b in _pairs(matcher, stated[:_MOST_OPERANDS])
+        _Result(standing, abs(operation(a.value, b.value)) * factor, a.evidence)
+        for standing, a, b in (_pairs(matcher, stated) if operations else ())
         if a.value and b.value and a.value != b.value
-        for operation, factors in operations
-        for factor in factors
+        for operation, factor in operations
     ]
     if _SUM.search(claim.phrase):
-        results += [(_BESIDE, total, total, first) for total, first in _sums(stated)]
+        results += _sums(matcher, stated)
+
     size, reach = abs(claim.numeral.value), claim.numeral.reach
-    hits = [
-        result
-        for result in results
-        if claim.numeral.shows(math.copysign(result[1], claim.numeral.value))
-    ]
+    hits = [result for result in results if abs(result.size - size) <= reach]
     if not hits:
         return None
-    standing, _, _, first = max(hits, key=lambda result: result[0])
+    standing, _, evidence = max(hits, key=lambda result: result.standing)
     radius = neighbourhood(size, reach)
-    crowd = len({r[1] for r in results if abs(r[1] - size) <= radius and r[0] > standing - 0.19})
-    if crowd * reach / radius <= CHANCE or (crowd <= 2 and standing >= 0.5):
-        return Outcome("derived", first.evidence)
-    return None
+    peers = (result.size for result in results if result.standing > standing - 0.2)
+    crowd = 1 + len({other for other in peers if reach < abs(other - size) <= radius})
+    chance = crowd * reach / radius * math.exp(-standing)
+    # "About 4× slower" has too few digits to be unlikely, but one named pair alone comes near it.
+    lone_ratio = crowd <= 2 and standing >= 0.5 and _RATIO.search(claim.after)
+    return Outcome("derived", evidence) if chance <= CHANCE or lone_ratio else None
 
 
-def _operations(claim: Claim) -> list[tuple[_Operation, tuple[float, ...]]]:
-    """The operations that the claim's phrase announces, and the scales of their results."""
+def _operations(claim: Claim) -> list[tuple[_Operation, float]]:
+    """The operations that the claim's phrase announces, each with the scale of its result."""
     phrase, scale = claim.phrase, claim.scale
-    found: list[tuple[_Operation, tuple[float, ...]]] = []
-    plain = (100.0,) if scale.percent else (1.0,)
-    if claim.numeral.signed or _CHANGE.search(phrase):
-        found.append((lambda a, b: a - b, scale.factors))
-        if scale.percent:
-            found.append((lambda a, b: (a - b) / b, plain))
-    if _RATIO.search(phrase) and not scale.percent:
-        found.append((lambda a, b: a / b, plain))
-    if scale.percent or _SHARE.search(phrase):
-        found.append((lambda a, b: a / b if abs(a) < abs(b) or scale.percent else math.inf, plain))
+    found: list[tuple[_Operation, float]] = []
+    change = claim.written.startswith("+") or _CHANGE.search(
+        claim.clause if scale.percent else phrase
+    )
+    if change:
+        found += [(lambda a, b: a - b, factor) for factor in scale.factors]
+    if scale.percent:
+        found.append((_share, 100))
+        found += [(lambda a, b: (a - b) / b, 100)] if change else []
+    elif _RATIO.search(phrase):
+        found.append((lambda a, b: a / b, 1))
+    elif _SHARE.search(phrase):
+        found.append((_share, 1))
     return found
 
 
+def _share(part: float, whole: float) -> float:
+    """Two rates, such as 0.94 and 0.99, are no part and whole."""
+    return part / whole if abs(whole) > 1 else math.inf
+
+
 def _pairs(matcher: Matcher, stated: Sequence[Operand]) -> Iterator[tuple[float, Operand, Operand]]:
-    """Pairs of operands, with how firmly the claim points at the pair."""
     for a, b in permutations(stated, 2):
         yield _BESIDE, a, b
-    named = sorted(matcher.named(), key=matcher.score, reverse=True)[: 2 * _MOST_OPERANDS]
-    for cell in [*(operand.cell for operand in stated if operand.cell), *named]:
+    for cell in [*(operand.cell for operand in stated if operand.cell), *matcher.named[:16]]:
         one = Operand(cell.value, cell.evidence)
         for sibling in _siblings(cell, matcher):
-            standing = min(_BESIDE - 0.2, (matcher.score(cell) + matcher.score(sibling)) / 2)
+            standing = (matcher.score(cell) + matcher.score(sibling)) / 2
             if standing > 0.3 and math.isfinite(sibling.value):
+                # Kept below stated operands, without losing the order among named ones.
+                standing = (_BESIDE - 0.2) * math.tanh(standing / 1.6)
                 other = Operand(sibling.value, one.evidence)
                 yield from ((standing, one, other), (standing, other, one))
 
 
 def _siblings(cell: Cell, matcher: Matcher) -> Iterator[Cell]:
     """Cells one coordinate away: the same measure of another row, or a named one of the same."""
-    row = cell.row
-    if row.end - row.start <= 50:
-        yield from (
-            c for c in cell.sheet.cells(row) if matcher.fit(c.column) and matcher.fit(cell.column)
-        )
-    column = cell.sheet.by_column()[cell.column]
-    for other in (Cell(cell.sheet, position) for position in column if len(column) <= 50):
+    row, sheet = cell.row, cell.sheet
+    if row.end - row.start <= _MOST_SIBLINGS and matcher.fit(cell.column):
+        yield from (other for other in sheet.cells(row) if matcher.fit(other.column))
+    column = sheet.by_column()[cell.column]
+    for other in (Cell(sheet, position) for position in column[:_MOST_SIBLINGS]):
         if sum(a != b for a, b in zip(row.keys, other.row.keys, strict=False)) == 1:
             yield other
 
 
-def _sums(stated: Sequence[Operand]) -> Iterator[tuple[float, Operand]]:
-    """The totals of the nearest two, three and more numbers."""
+def _sums(matcher: Matcher, stated: Sequence[Operand]) -> Iterator[_Result]:
+    """Totals of the nearest numbers, and of the rows of a column that the sentence names."""
     for count in range(2, len(stated) + 1):
-        yield sum(operand.value for operand in stated[:count]), stated[0]
+        total = sum(operand.value for operand in stated[:count])
+        yield _Result(_BESIDE, abs(total), stated[0].evidence)
+    columns: defaultdict[tuple[Sheet, str], list[Cell]] = defaultdict(list)
+    for cell in matcher.named:
+        if cell.row.keys and matcher.said(cell.row.keys[-1], SENTENCE) > 0.9:
+            columns[cell.sheet, cell.column].append(cell)
+    for cells in columns.values():
+        for factor in matcher.claim.scale.factors if len(cells) > 1 else ():
+            yield _Result(1, abs(sum(cell.value for cell in cells)) * factor, cells[0].evidence)

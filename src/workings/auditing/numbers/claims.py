@@ -10,7 +10,8 @@ from workings.auditing.numbers.markdown import Block
 from workings.auditing.numbers.mentions import mention
 from workings.auditing.numbers.numerals import Numeral, read_numerals
 from workings.auditing.numbers.passages import Link, Passage
-from workings.auditing.numbers.units import Scale, scale_of
+from workings.auditing.numbers.stored import Cell
+from workings.auditing.numbers.units import Scale, is_percentage, scale_of
 from workings.auditing.numbers.words import CLAUSE, LEAD, NEARBY, PHRASE, SENTENCE, Context
 
 _BIBLIOGRAPHY = re.compile(
@@ -22,6 +23,7 @@ _SENTENCE_END = re.compile(
 _BREAK = r"[,;—]|\b(?:and|but|while|whereas|versus|vs|than|compared|against)\b"
 _BREAK_BEFORE = re.compile(_BREAK)
 _BREAK_AFTER = re.compile(rf"{_BREAK}|[()\n]|\.\s|[\w-]+\s?[:=]|\b(?:with|to|which)\b")
+_CLAUSE_END = re.compile(r";|\b(?:while|whereas|but)\b")
 _ROLE_WORDS = {"centre": "mean", "spread": "sd se error", "low": "low start", "high": "high end"}
 _DECREASE = re.compile(
     r"\b(?:decreas|declin|reduc|drop|fall|fell|los[est]|lower|less|fewer|smaller|shorter|below"
@@ -31,11 +33,15 @@ _DECREASE = re.compile(
 _REACH = 400  # characters to either side that can still describe a number
 
 
+# A cell such as 0.8 ± 0.1 spans two of these: its column, then each number's place and role in it.
+Column = tuple[int, int, str]
+
+
 class Spot(NamedTuple):
-    """A place in a table. `column` also counts the numbers within a cell, as in 0.8 ± 0.1."""
+    """A place in a table."""
 
     row: int
-    column: tuple[int, int]
+    column: Column
     label: str
     header: str
 
@@ -60,7 +66,9 @@ class Claim:
     after: str
     scale: Scale
     context: Context
-    optional: bool = False
+    clause: str
+    optional: bool
+    listed: bool
     spot: Spot | None = None
     group: list["Claim"] = field(default_factory=list)
     earlier: list["Claim"] = field(default_factory=list)
@@ -70,20 +78,18 @@ class Claim:
         labels = f"{self.spot.label} {self.spot.header} " if self.spot else ""
         return f"{labels}{self.before} {self.after}"
 
-    @property
-    def phrase_end(self) -> str:
-        labels = f"{self.spot.label} {self.spot.header} " if self.spot else ""
-        return f"{labels}{self.after}"
-
-    def factor_for(self, value: float, name: str = "", *, bounds: bool = False) -> float | None:
-        """The factor under which the stored `value`, called `name`, is what the report says."""
-        agrees = self.numeral.admits if bounds else self.numeral.shows
-        # "Fell by 0.12" reports a stored change of -0.12.
-        worded = value < 0 and not self.numeral.signed and _DECREASE.search(self.phrase)
-        factors = self.scale.factors
-        if re.search(r"percent|pct|%", name, re.IGNORECASE):
+    def factor_for(self, cell: Cell, *, bounds: bool = False) -> float | None:
+        """The factor under which a stored value is what the report says, if there is one."""
+        agrees = self.numeral.admits if bounds and self.numeral.bound else self.numeral.shows
+        value, name, factors = cell.value, cell.column, self.scale.factors
+        if is_percentage(name):
             factors = (1.0, *factors) if self.scale.percent else (*factors, 0.01)
-        for factor in (*factors, *(-factor for factor in factors if worded)):
+        elif bounds and self.numeral.bound:
+            factors = factors[:1]  # any value is within a bound on some scale
+        # "Fell by 0.12" reports a stored change of -0.12.
+        if value < 0 and not self.numeral.signed and _DECREASE.search(self.phrase):
+            factors = (*factors, *(-factor for factor in factors))
+        for factor in factors:
             if agrees(value * factor) and self.scale.allows(abs(factor), name):
                 return factor
         return None
@@ -148,7 +154,7 @@ def _table_claims(block: Block, caption: str, surroundings: Context) -> Iterator
             units = f"{label if column else ''} {title}{percent}"
             claims = _claims(block, cell, numerals, (0, len(cell.text)), context, units)
             for slot, claim in enumerate(claims):
-                claim.spot = Spot(number, (column, slot), label, title)
+                claim.spot = Spot(number, (column, slot, claim.numeral.role), label, title)
                 claim.optional |= column == 0 and len(row) > 1 and not claim.link
                 claim.group = group
                 group.append(claim)
@@ -207,7 +213,10 @@ def _claims(
         opening, closing = max(span[0], first.start - _REACH), min(span[1], last.end + _REACH)
         lead = text[max(opening, ends[left - 1] if left else 0) : first.start]
         tail = text[last.end : min(closing, starts[right] if right < len(starts) else closing)]
-        before = " ".join(_BREAK_BEFORE.split(lead)[-1].split()[-7:])
+        parts = _BREAK_BEFORE.split(lead)
+        if left and len(parts) == 1:  # in "851 Gt (13%)" the unit is the earlier number's
+            parts = lead.split("(")
+        before = " ".join(parts[-1].split()[-7:])
         after = " ".join(_BREAK_AFTER.split(tail)[0].split()[:6])
 
         context = surroundings.copy()
@@ -236,8 +245,17 @@ def _claims(
             after=after,
             scale=scale_of(text[last.end : last.end + 30], header, percent=numeral.percent),
             context=context,
+            clause=f"{_CLAUSE_END.split(text[opening : first.start])[-1]} {_CLAUSE_END.split(text[last.end : closing])[0]}",
             optional=optional,
+            listed=_is_listed(text[opening : numeral.start], text[numeral.end : closing]),
         )
+
+
+def _is_listed(before: str, after: str) -> bool:
+    """Whether a number is one of a run such as 1, 13, 55, whose items no word tells apart."""
+    ahead = re.match(r"(?:,\s[-−]?[\d.]+){1,2}", after)
+    behind = re.search(r"(?:[\d.]+,\s[-−]?){1,2}\Z", before[-50:])
+    return sum(run[0].count(",") for run in (ahead, behind) if run) >= 2
 
 
 def _link_of(numeral: Numeral, passage: Passage) -> Link | None:

@@ -1,114 +1,95 @@
-"""Deciding that a number is wrong, and not merely unaccounted for."""
+"""Deciding that a number is wrong, and not merely unaccounted for.
+
+One false error keeps a run from completing, so every doubt here ends as a warning instead.
+"""
 
 import re
-from pathlib import PurePosixPath
 
 from workings.auditing.numbers import outcomes
-from workings.auditing.numbers.claims import Claim
+from workings.auditing.numbers.grids import Prediction
 from workings.auditing.numbers.matching import Matcher
 from workings.auditing.numbers.outcomes import Outcome
-from workings.auditing.numbers.records import Evidence
 from workings.auditing.numbers.stored import Cell
-from workings.auditing.numbers.supplied import Supplied
-from workings.auditing.numbers.words import CLAUSE, SENTENCE, name_of, words
+from workings.auditing.numbers.units import without_units
+from workings.auditing.numbers.words import PHRASE, SENTENCE, Context, name_of, words
 
-_HEDGE = re.compile(
+HEDGE = re.compile(
     r"\b(?:if|would|could|might|should|expect\w*|target|goal|aim|threshold|previous\w*|earlier"
-    r"|initial\w*|before|without|not|hypothe\w+|assum\w+|suppos\w+|typical\w*|nominal|claim\w*)\b",
-    re.IGNORECASE,
-)
-_ROWS = re.compile(r"(?:data )?(rows|records|observations|entries|samples|instances)\b", re.I)
-_WHOLE_TABLE = re.compile(r"\b(?:contains?|has|holds?|comprises?|consists? of|with)$|[(:]$", re.I)
-_SUBSET = re.compile(
-    r"\b(?:after|remain|filter|clean|drop|remov|exclu|train|test|valid|subs|missing|complete|each"
-    r"|per|group|split|unique|duplicat|only|final|analy|retain|select|merg|of which|where|whose)",
+    r"|initial\w*|before|after|without|when|exclud\w+|not|hypothe\w+|assum\w+|suppos\w+"
+    r"|typical\w*|nominal|claim\w*)\b",
     re.IGNORECASE,
 )
 
 
-def suspect(matcher: Matcher) -> Cell | None:
-    """The one stored value that the claim's own phrase names, if there is one of its size."""
-    expected = matcher.expected()
-    if expected is None:
-        return None
-    cell, lead = expected
-    claim = matcher.claim
-    sizes = [abs(cell.value * factor) for factor in claim.scale.factors]
-    comparable = any(size / 5 <= abs(claim.numeral.value) <= size * 5 for size in sizes)
-    spelled = any(
-        matcher.cover(part) >= 0.7 and matcher.fit(part) >= 0.6 for part in cell.path[-2:]
+def against_grid(matcher: Matcher, prediction: Prediction) -> Outcome:
+    """A table cell that differs from the value that its row and column lead to.
+
+    The row and the column must each be vouched for: by two other cells, or by one and a name.
+    """
+    claim, (cell, by_row, by_column) = matcher.claim, prediction
+    spot = claim.spot
+    sure = (
+        spot is not None
+        and (by_row > 1 or _is_only_about(matcher, spot.label, cell))
+        and (by_column > 1 or _is_only_about(matcher, spot.header, cell))
+        and _is_only_about(matcher, f"{claim.before} {claim.after}", cell, may_be_empty=True)
+        and _is_plainly_different(matcher, cell)
     )
-    return cell if comparable and spelled and lead >= 0.2 and not claim.numeral.bound else None
+    if sure:
+        return outcomes.contradicted(cell, "the rest of its row and column lead to")
+    return outcomes.unsupported(cell)
 
 
-def is_sure(matcher: Matcher, cell: Cell, confirmed: bool) -> bool:
-    """Whether the claim can mean nothing but `cell`.
+def is_sure(matcher: Matcher, cell: Cell, *, confirmed: bool) -> bool:
+    """Whether the claim can mean nothing but `cell`, going by names.
 
-    Every part of the cell's name must be said, and nothing more: "training accuracy" is not the
-    stored "accuracy". `confirmed` says that others in its table column came from the same column.
+    All of the cell's name must be said, and nothing more: "training accuracy" is not the stored
+    "accuracy". `confirmed` says that the rest of its table column is from the cell's column.
     """
     claim, numeral = matcher.claim, matcher.claim.numeral
-    if numeral.rough or numeral.role in ("low", "high") or _HEDGE.search(claim.sentence):
+    if cell.sheet.layout == "text" or not _is_plainly_different(matcher, cell):
         return False
-    if cell.sheet.layout == "text" or numeral.whole != cell.value.is_integer():
+    if (elsewhere := matcher.match(matcher.candidates)) and elsewhere.sheet is not cell.sheet:
         return False
-    if abs(abs(cell.value * claim.scale.factors[0]) - abs(numeral.value)) < numeral.step * 1.01:
-        return cell.value * numeral.value < 0  # the last digit may have been cut, not rounded
-    if confirmed and claim.spot:
-        unsaid, phrase = cell.row.keys[-1:], claim.spot.label
-    else:
-        unsaid, phrase = (
-            cell.path[-2:],
-            " ".join(claim.before.split()[-4:]) + " " + claim.phrase_end,
+    if claim.spot:
+        header = "" if confirmed else claim.spot.header
+        return (
+            _is_only_about(matcher, f"{claim.spot.label} {header} {claim.sentence}", cell)
+            and all(matcher.said(key, PHRASE) > 0.6 for key in cell.row.keys[-1:])
+            and (confirmed or _is_backed(matcher, cell))
         )
-    known = {word for part in (*cell.path, cell.sheet.file) for word in name_of(part).words}
-    extra = {
-        word for word in words(phrase) - known if word.isalpha() and not claim.scale.names(word)
-    }
     return (
-        not extra
-        and all(matcher.cover(part) >= SENTENCE - 0.01 for part in unsaid)
-        and (confirmed or max(map(matcher.cover, unsaid)) >= CLAUSE)
-        and (confirmed or numeral.digits > 1)
+        not HEDGE.search(claim.sentence)
+        and numeral.role in ("", "centre")
+        and numeral.digits > 1
+        and numeral.whole == cell.value.is_integer()
+        and all(matcher.said(part, SENTENCE) > 0.9 for part in cell.path[-2:])
+        and _is_only_about(matcher, claim.clause, cell)
     )
 
 
-def check_row_count(claim: Claim, supplied: Supplied) -> Outcome | None:
-    """A stated number of rows, against the supplied tables."""
-    numeral, noun = claim.numeral, _ROWS.match(claim.after)
-    if not numeral.whole or numeral.percent or not (noun or numeral.value > 20):
-        return None
-    counts = supplied.row_counts
-    for file, count in counts:
-        if numeral.shows(count) and (noun or numeral.digits > 2):
-            return Outcome("derived", Evidence(file=file, where="", value=count))
-    named = [(file, count) for file, count in counts if PurePosixPath(file).name in claim.sentence]
-    if (
-        not named
-        and supplied.is_one_table
-        and re.search(r"\bdata ?(?:set|file)?\b", claim.sentence)
-    ):
-        named = counts
-    if not noun or len(named) != 1 or numeral.rough or numeral.bound or numeral.role:
-        return None
-    if not _WHOLE_TABLE.search(claim.before) or _SUBSET.search(
-        claim.sentence.replace(named[0][0], "")
-    ):
-        return None
-    file, count = named[0]
-    # A sample or an observation may span several rows, and a header may have been counted.
-    sure = noun[1].lower() == "rows" and abs(count - numeral.value) > 1
-    sure = sure and not _HEDGE.search(claim.sentence)
-    problem = f"is not the number of rows in {file}, which has {count:,}. Write that, or say what was counted."
-    evidence = Evidence(file=file, where="", value=count)
-    return Outcome("contradicted" if sure else "unsupported", evidence, problem)
+def _is_backed(matcher: Matcher, cell: Cell) -> bool:
+    """Whether the cell's name is spelled out in a table that draws on its file."""
+    drawn = any(other.sheet is cell.sheet for other in matcher.company.cited)
+    return drawn and all(matcher.said(part, PHRASE) > 0.9 for part in cell.path[-2:])
 
 
-def against_grid(matcher: Matcher, cell: Cell, votes: int) -> Outcome:
-    """A table cell that differs from the value its row and column lead to."""
-    numeral = matcher.claim.numeral
-    factors = matcher.claim.scale.factors
-    cut = any(abs(cell.value * factor - numeral.value) < numeral.step * 1.01 for factor in factors)
-    if votes < 2 or cut or numeral.rough:
-        return outcomes.unsupported(cell)
-    return outcomes.contradicted(cell, "the rest of its row and column lead to")
+def _is_plainly_different(matcher: Matcher, cell: Cell) -> bool:
+    """Not a loose figure, a cut last digit, a dropped sign or another unit."""
+    numeral, size = matcher.claim.numeral, abs(matcher.claim.numeral.value)
+    if numeral.rough or numeral.bound:
+        return False
+    for factor in (*matcher.claim.scale.factors, 100, 0.01, 1e3, 1e-3):
+        if abs(abs(cell.value) * factor - size) < 2.02 * numeral.reach:
+            return numeral.signed and cell.value * numeral.value < 0
+    return True
+
+
+def _is_only_about(matcher: Matcher, text: str, cell: Cell, *, may_be_empty: bool = False) -> bool:
+    """Whether the cell's names account for every word of the text."""
+    names = Context()
+    for part in (*cell.path, cell.sheet.title, *(text for _, text in cell.row.texts[:6])):
+        names.add(part, PHRASE)
+    telling = {word for word in words(without_units(text)) if word.isalpha()}
+    weights = names.weights(name_of(text))
+    return all(weights.get(word) for word in telling) and bool(telling or may_be_empty)

@@ -18,11 +18,15 @@ _LEVELS = {50, 68, 68.3, 80, 89, 90, 94, 95, 99, 99.7, 99.9}
 _LEVEL = re.compile(r"confiden|credib|interval|\b(?:CIs?|CL|CrI|HDI|HPD)\b|level|limit|power", re.I)
 _ALPHAS = {0.1, 0.05, 0.01, 0.005, 0.001, 0.0001}
 _ALPHA = re.compile(r"\b(?:p|q|alpha|level|FDR|threshold|false.discovery)\b|α|significan", re.I)
+_CRITERION = re.compile(
+    r"\b(?:at|with|if|when|no|not|none|consider\w*|deem\w*|defined|criteri\w+|requir\w+)\b|\*", re.I
+)
 _QUANTILE = re.compile(r"percentile|quantile", re.IGNORECASE)
 _CITED = re.compile(
     r"\bet al\b|[A-Z][\w-]+,? \(?(?:19|20)\d\d[a-z]?[);]|\[\d{1,3}(?:[-–,] ?\d{1,3})*\]|\[@\w"
     r"|(?i:\b(?:literature|published|(?:original|reference|source) (?:paper|study|article)"
-    r"|(?:previous|prior|earlier) (?:work|stud)|textbook|accepted value))"
+    r"|(?:previous|prior|earlier) (?:work|stud)|textbook"
+    r"|(?:accepted|known|reference|canonical) value))"
 )
 _CITED_LABEL = re.compile(r"\b(?:paper|reported|reference|ref)\b", re.IGNORECASE)
 _SETTING = re.compile(
@@ -37,7 +41,13 @@ _DESIGN_SECTION = re.compile(
     r"|architecture|training|preprocess|assumption|reproduc|formulation|future|next step",
     re.IGNORECASE,
 )
-_BACKGROUND_SECTION = re.compile(r"introduction|background|related work|prior work", re.IGNORECASE)
+_PROPOSAL = re.compile(
+    r"\b(?:should|recommend\w*|future|next (?:step|experiment|study)|objective|goal)\b", re.I
+)
+_TALLY_HEADER = re.compile(r"counts?|n|number.*|no\. .*|#.*|total|size|rows|columns", re.I)
+_BACKGROUND_SECTION = re.compile(
+    r"introduction|background|motivation|context|related work|prior work", re.IGNORECASE
+)
 _RESULT_SECTION = re.compile(r"result|finding|performance|abstract|conclusion|summary", re.I)
 
 
@@ -66,7 +76,7 @@ class Givens:
             for number, line in enumerate(text.split("\n"), 1):
                 spaced = re.sub(r"(?<=\d)_(?=\d{3})", "", line.replace(",", ", ")) if code else line
                 for numeral in read_numerals(spaced):
-                    near = spaced[max(0, numeral.start - 80) : numeral.end + 80]
+                    near = spaced[max(0, numeral.start - 40) : numeral.end + 40]
                     lines[_key(numeral.value)].append(_Line(file, number, near, numeral.value))
         return lines
 
@@ -125,6 +135,11 @@ def is_conventional(claim: Claim) -> bool:
     return value == 1.96 or bool(numeral.whole and re.match(r"\s?(?:σ|sigma)", claim.after))
 
 
+def states_criterion(claim: Claim) -> bool:
+    """Whether a bound is a rule that was applied, or speaks of many values, not of one result."""
+    return bool(_CRITERION.search(claim.clause) or _SETTING.search(claim.phrase))
+
+
 def is_cited(claim: Claim) -> bool:
     """Whether the report credits the number to other work."""
     if claim.spot:
@@ -159,8 +174,15 @@ def _reads_as_setting(claim: Claim) -> bool:
     headings = claim.block.headings[1:] or claim.block.headings
     in_results = any(map(_RESULT_SECTION.search, headings))
     in_design = not in_results and any(map(_DESIGN_SECTION.search, headings))
+    if claim.spot and _TALLY_HEADER.fullmatch(claim.spot.header):
+        return False
+    if any(map(_BACKGROUND_SECTION.search, headings)) and (numeral.rough or _is_round(claim)):
+        return True
+    if numeral.digits <= 2 and _PROPOSAL.search(f"{claim.block.lead[-200:]} {claim.clause}"):
+        return True
+    chosen = bool(_SETTING.search(claim.phrase))
     if _is_round(claim):
-        background = any(map(_BACKGROUND_SECTION.search, headings))
-        return bool(in_design or background or numeral.bound or _SETTING.search(claim.phrase))
+        return in_design or chosen or bool(numeral.bound and numeral.digits == 1)
+    assigned = claim.before.endswith(("=", ":")) or bool(claim.spot or numeral.role)
     short = numeral.digits <= (2 if numeral.whole else 3)
-    return short and in_design
+    return in_design and short and (chosen or assigned or not numeral.whole)

@@ -5,24 +5,33 @@ other in the first column changes in the second column too, which gives the four
 holds however the table was renamed, transposed or pivoted, and needs no words at all.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from workings.auditing.numbers.claims import Claim
+from workings.auditing.numbers.claims import Claim, Column
 from workings.auditing.numbers.index import Index
 from workings.auditing.numbers.stored import Cell
 
-_MOST = 6  # rows and columns consulted for each cell
+_MOST = 5  # rows and columns consulted for each cell
+
+
+class Prediction(NamedTuple):
+    """A stored value, and how many cells of the claim's row and of its column lead to it."""
+
+    cell: Cell
+    by_row: int
+    by_column: int
 
 
 class Grid:
     """The claims of one table of the report that have been found so far."""
 
     def __init__(self, found: Mapping[Claim, Cell]) -> None:
-        self._rows: defaultdict[int, dict[tuple[int, int], Cell]] = defaultdict(dict)
-        self._columns: defaultdict[tuple[int, int], dict[int, Cell]] = defaultdict(dict)
+        self._rows: defaultdict[int, dict[Column, Cell]] = defaultdict(dict)
+        self._columns: defaultdict[Column, dict[int, Cell]] = defaultdict(dict)
         for claim, cell in found.items():
-            if claim.spot:
+            if claim.spot and not claim.listed:
                 self._rows[claim.spot.row][claim.spot.column] = cell
                 self._columns[claim.spot.column][claim.spot.row] = cell
 
@@ -31,28 +40,26 @@ class Grid:
         if claim.spot is None:
             return {}
         row, column = claim.spot.row, self._columns[claim.spot.column]
-        near = (row + sign * distance for distance in range(1, 30) for sign in (-1, 1))
+        near = (row + side * distance for distance in range(1, 30) for side in (-1, 1))
         return {other: column[other] for other in [r for r in near if r in column][:_MOST]}
 
-    def predict(self, claim: Claim, index: Index) -> tuple[Cell, int] | None:
-        """The stored value that most rectangles point at, and how many do."""
-        if claim.spot is None:
+    def predict(self, claim: Claim, index: Index) -> Prediction | None:
+        """The stored value that most rectangles point at."""
+        if claim.spot is None or claim.listed:
             return None
-        beside = [
-            item for item in self._rows[claim.spot.row].items() if item[0] != claim.spot.column
-        ]
-        votes: Counter[float] = Counter()
-        cells: dict[float, Cell] = {}
+        own = self._rows[claim.spot.row]
+        columns = [column for column in own if column != claim.spot.column][:_MOST]
+        votes: defaultdict[float, list[tuple[Cell, Column, int]]] = defaultdict(list)
         for row, above in self.column_mates(claim).items():
-            for column, mate in beside[:_MOST]:
+            for column in columns:
                 corner = self._rows[row].get(column)
-                if corner and (cell := _fourth(corner, mate, above, index)):
-                    votes[cell.value] += 1
-                    cells.setdefault(cell.value, cell)
-        for value, count in votes.most_common(1):
-            if 2 * count > votes.total():
-                return cells[value], count
-        return None
+                if corner and (cell := _fourth(corner, own[column], above, index)):
+                    votes[cell.value].append((cell, column, row))
+        winners = max(votes.values(), key=len, default=[])
+        if 2 * len(winners) <= sum(map(len, votes.values())):
+            return None
+        cells, beside, rows = zip(*winners, strict=True)
+        return Prediction(cells[0], len(set(beside)), len(set(rows)))
 
 
 def _fourth(corner: Cell, beside: Cell, above: Cell, index: Index) -> Cell | None:
@@ -65,4 +72,4 @@ def _fourth(corner: Cell, beside: Cell, above: Cell, index: Index) -> Cell | Non
     # Every change must carry over, bar the file: the columns may come from different files.
     if moved in (start, new) or not changes.keys() - {old[0]} <= set(start):
         return None
-    return index.at(*moved)
+    return index.at(moved)

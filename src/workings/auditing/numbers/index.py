@@ -4,23 +4,23 @@ import math
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from itertools import accumulate
 
 from workings.auditing.numbers.stored import Cell, Sheet
-from workings.auditing.numbers.words import SENTENCE, Context, importance, name_of
+from workings.auditing.numbers.words import LEAD, Context, importance, name_of
 
 # Only summaries can be searched by name. The values of a dump are found by size alone.
 SUMMARY_VALUES = 5_000
 ALL_SUMMARY_VALUES = 40_000
-_MOST_NAMED = 600
+_SMALL_VALUES = 500
+_COMMON_FORM = 80
 
 
 class Shelf:
     """The values of some sheets, in order of magnitude."""
 
     def __init__(self, sheets: list[Sheet]) -> None:
-        self._sheets = sheets
+        self.sheets = sheets
         self._offsets = [0, *accumulate(len(sheet.values) for sheet in sheets)]
         sizes = [abs(v) if v == v else math.inf for sheet in sheets for v in sheet.values]
         self._order = array("q", sorted(range(len(sizes)), key=sizes.__getitem__))
@@ -33,61 +33,60 @@ class Shelf:
         cells = []
         for place in self._order[start:end:stride]:
             which = bisect_right(self._offsets, place) - 1
-            cells.append(Cell(self._sheets[which], place - self._offsets[which]))
+            cells.append(Cell(self.sheets[which], place - self._offsets[which]))
         return cells, stride
 
 
 class Index:
-    """A set of sheets, searchable by magnitude, by name and by coordinates."""
+    """A set of sheets, searchable by magnitude and, if `by_name`, by names and coordinates."""
 
     def __init__(self, sheets: list[Sheet], *, by_name: bool = True) -> None:
         self.sheets = sorted(sheets, key=lambda sheet: len(sheet.values))
+        self.size = sum(len(sheet.values) for sheet in sheets)
         totals = accumulate(len(sheet.values) for sheet in self.sheets)
-        self.summaries = [
+        summaries = [
             sheet
             for sheet, total in zip(self.sheets, totals, strict=True)
             if len(sheet.values) <= SUMMARY_VALUES and total <= ALL_SUMMARY_VALUES
         ]
-        self.shelves = (Shelf(self.summaries), Shelf(self.sheets[len(self.summaries) :]))
+        # Small files have a shelf of their own, so that sampling a dump never hides them.
+        small = sum(len(sheet.values) <= _SMALL_VALUES for sheet in summaries)
+        self.shelves = (Shelf(self.sheets[:small]), Shelf(self.sheets[small:]))
+
         self._by_path: dict[tuple[str, ...], Cell] = {}
         self._by_name: defaultdict[str, list[Cell]] = defaultdict(list)
-        for sheet in self.summaries if by_name else ():
-            for cell in sheet.cells():
+        for cell in (cell for sheet in summaries if by_name for cell in sheet.cells()):
+            if math.isfinite(cell.value):
                 path = cell.path
-                self._by_path[sheet.file, *path] = cell
+                self._by_path[cell.sheet.file, *path] = cell
                 for part in () if cell.is_key else path:
                     self._by_name[part].append(cell)
-        self._names: defaultdict[str, list[str]] = defaultdict(list)
+
+        self._by_form: defaultdict[str, list[str]] = defaultdict(list)
         self._spread: Counter[str] = Counter()
+        self._worths: dict[str, dict[str, float]] = {}
         for text in self._by_name:
-            name = name_of(text)
-            self._spread.update(name.words)
-            beginnings = {word[:size] for word in name.words for size in range(3, len(word))}
-            for form in {*name.words, *beginnings, *(alias for alias, _ in name.aliases)}:
-                self._names[form].append(text)
+            self._spread.update(name_of(text).words)
+            for form in name_of(text).forms:
+                self._by_form[form].append(text)
 
-    def worth(self, word: str) -> float:
-        """A word that many names share says little about which one is meant."""
-        return importance(word) / (1 + 0.15 * math.log(self._spread.get(word, 1)))
+    def worths(self, name: str) -> dict[str, float]:
+        """How much each word of a name tells. One that many names share tells little."""
+        if name not in self._worths:
+            self._worths[name] = {
+                word: importance(word) / (1 + 0.15 * math.log(self._spread.get(word, 1)))
+                for word in name_of(name).words
+            }
+        return self._worths[name]
 
-    def at(self, file: str, *path: str) -> Cell | None:
-        return self._by_path.get((file, *path))
+    def at(self, coordinates: tuple[str, ...]) -> Cell | None:
+        """The summary cell with this file and path."""
+        return self._by_path.get(coordinates)
 
-    def length(self, cell: Cell) -> int:
-        """How many values of the cell's file measure the same thing."""
-        if len(cell.sheet.values) <= SUMMARY_VALUES:
-            return len(cell.sheet.by_column()[cell.column])
-        return max(len(cell.sheet.rows), cell.row.end - cell.row.start)
-
-    def named(self, context: Context) -> Iterator[Cell]:
-        """The summary cells with a name that the sentence uses, rarest names first."""
-        forms = [w for said in (context.said, context.implied) for w in said if said[w] >= SENTENCE]
-        names = {name for form in forms for name in self._names.get(form, ())[:200]}
-        seen: set[Cell] = set()
-        for name in sorted(names, key=lambda name: (len(self._by_name[name]), name)):
-            for cell in self._by_name[name]:
-                if len(seen) == _MOST_NAMED:
-                    return
-                if cell not in seen:
-                    seen.add(cell)
-                    yield cell
+    def names_in(self, context: Context) -> dict[str, list[Cell]]:
+        """The names that the sentence touches, with the cells that bear them."""
+        forms = [w for ties in (context.said, context.implied) for w in ties if ties[w] > LEAD]
+        lists = [self._by_form[form] for form in forms if form in self._by_form]
+        # The G of G-001 to G-999 would bring in every row, and says nothing about any.
+        names = {name for names in lists if len(names) <= _COMMON_FORM for name in names}
+        return {name: self._by_name[name] for name in sorted(names)}

@@ -1,10 +1,10 @@
 """The order in which explanations are tried, for all the claims of one report."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 
-from workings.auditing.numbers import conflicts, given, links, outcomes
-from workings.auditing.numbers.arithmetic import Operand, derive
+from workings.auditing.numbers import conflicts, counts, given, links, outcomes, rivals
+from workings.auditing.numbers.arithmetic import Operand, derive, names_a_change
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.grids import Grid
 from workings.auditing.numbers.index import Index
@@ -18,137 +18,179 @@ from workings.auditing.numbers.tallies import Tallies
 
 
 class Judge:
-    """Gives each claim an outcome. Claims that turn out to claim nothing get none."""
+    """Gives each claim an outcome. Those that turn out to claim nothing get none."""
 
     def __init__(self, sources: Sources, report_text: str, task_text: str) -> None:
-        self._index = Index(sources.results())
+        self._results = Index(sources.results())
         self._givens = given.Givens(sources, task_text)
         self._supplied = Supplied(sources, report_text)
         self._found: dict[Claim, Cell] = {}
+        self._grids: defaultdict[int, Grid] = defaultdict(lambda: Grid({}))
         self._outcomes: dict[Claim, Outcome] = {}
-        self._grids: dict[int, Grid] = {}
+        self._explained: dict[tuple[float, bool], Outcome] = {}
 
     def judge(self, claims: list[Claim], linked: dict[Claim, Destination]) -> dict[Claim, Outcome]:
-        self._levels = {(c.numeral.value, True) for c in claims if given.is_conventional(c)}
-        matchers = {claim: Matcher(claim, self._index, Company()) for claim in claims}
-        pinned = {claim: cell for claim, to in linked.items() if (cell := to.target.cell)}
-        candidates = {
-            claim: links.candidates(matchers[claim], linked.get(claim))
-            for claim in claims
-            if claim not in pinned
-        }
+        matchers = [Matcher(claim, self._results) for claim in claims]
         # The second round sees where each claim's neighbours were found in the first.
         for _ in range(2):
-            self._found = pinned | {
-                claim: match.cell
-                for claim, cells in candidates.items()
-                if (match := matchers[claim].best(cells, certain=claim in linked))
-                and not matchers[claim].rival(match.cell)
-            }
+            found = ((m.claim, _find(m, linked.get(m.claim))) for m in matchers)
+            self._found = {claim: cell for claim, cell in found if cell}
             self._keep_company(matchers)
+        for matcher in matchers:
+            to = linked.get(matcher.claim)
+            self._record(matcher, self._by_link(matcher, to) if to else self._by_match(matcher))
 
-        pending = []
-        for claim, matcher in matchers.items():
-            if claim in pinned:
-                outcome = self._judge_link(matcher, pinned[claim])
-            else:
-                outcome = self._judge_match(matcher, linked.get(claim))
-            if outcome:
-                self._outcomes[claim] = outcome
-            elif not claim.optional:
-                pending.append(claim)
-        for claim in pending:
-            if outcome := self._explain(matchers[claim]):
-                self._outcomes[claim] = outcome
-        for claim in pending:
-            if claim not in self._outcomes:
-                nearby = self._stated_near(claim)
-                misplaced = self._is_misplaced(matchers[claim])
-                outcome = None if misplaced else derive(matchers[claim], nearby)
-                outcome = outcome or self._doubt(matchers[claim], candidates[claim])
-                if outcome:
-                    self._outcomes[claim] = outcome
+        left = [m for m in matchers if m.claim not in self._outcomes and not m.claim.optional]
+        for explain in (self._by_source, self._by_arithmetic, self._by_default):
+            for matcher in left:
+                if matcher.claim not in self._outcomes:
+                    self._record(matcher, explain(matcher))
         return self._outcomes
 
-    def _keep_company(self, matchers: dict[Claim, Matcher]) -> None:
+    def _record(self, matcher: Matcher, outcome: Outcome | None) -> None:
+        if outcome is None:
+            return
+        numeral = matcher.claim.numeral
+        self._outcomes[matcher.claim] = outcome
+        if outcome.status in ("derived", "given") and numeral.value >= 0:
+            self._explained.setdefault((numeral.value, numeral.percent), outcome)
+
+    def _keep_company(self, matchers: list[Matcher]) -> None:
         tables: defaultdict[int, dict[Claim, Cell]] = defaultdict(dict)
-        mentions: defaultdict[Cell, int] = defaultdict(int)
         for claim, cell in self._found.items():
-            mentions[cell] += 1
-            if claim.spot:
-                tables[id(claim.block)][claim] = cell
-        self._grids = {key: Grid(found) for key, found in tables.items()}
+            tables[id(claim.block)][claim] = cell
+        self._grids.clear()
+        self._grids.update({block: Grid(found) for block, found in tables.items()})
+        mentions = Counter(self._found.values())
         cited = set(mentions)
-        for claim, matcher in matchers.items():
+        for matcher in matchers:
+            claim = matcher.claim
             beside = [self._found[c] for c in claim.group if c is not claim and c in self._found]
-            above = self._column_mates(claim) if claim.spot else beside
+            alike = self._column_mates(claim) if claim.spot and not claim.listed else beside
             own = self._found.get(claim)
             matcher.company = Company(
                 rows={cell.row for cell in beside},
-                columns={(cell.sheet, cell.column) for cell in above},
+                columns={(cell.sheet, cell.column) for cell in alike},
+                taken={cell.value for cell in beside},
                 cited=cited,
                 own=own if own and mentions[own] == 1 else None,
-                taken={cell.value for cell in beside},
             )
 
     def _column_mates(self, claim: Claim) -> list[Cell]:
-        grid = self._grids.get(id(claim.block))
-        return list(grid.column_mates(claim).values()) if grid else []
+        return list(self._grids[id(claim.block)].column_mates(claim).values())
 
-    def _predict(self, claim: Claim) -> tuple[Cell, int] | None:
-        grid = self._grids.get(id(claim.block))
-        return grid.predict(claim, self._index) if grid else None
-
-    def _judge_link(self, matcher: Matcher, cell: Cell) -> Outcome:
-        outcome = links.check_cell(matcher.claim, cell)
+    def _by_link(self, matcher: Matcher, to: Destination) -> Outcome:
+        claim, cell = matcher.claim, self._found.get(matcher.claim)
+        if cell is None:
+            return links.check_scope(claim, to)
+        outcome = links.check_cell(claim, cell)
         if outcome.status != "traced":
             return outcome
-        matcher.company.taken.clear()  # two links may have been exchanged
-        rival = matcher.rival(cell)
+        rival = rivals.rival(matcher, cell)
+        prediction = self._grids[id(claim.block)].predict(claim, self._results)
+        if prediction and min(prediction.by_row, prediction.by_column) > 1:
+            expected = prediction.cell
+            if matcher.agrees(expected, bounds=True):
+                return outcome
+            rival = rival or (
+                expected if matcher.naming(expected) >= matcher.naming(cell) else None
+            )
         return (rival and links.check_quantity(matcher, cell, rival)) or outcome
 
-    def _judge_match(self, matcher: Matcher, to: Destination | None) -> Outcome | None:
-        claim = matcher.claim
-        cell = self._found.get(claim)
-        if to and cell is None:
-            return links.check_scope(claim, to)
-        if to is None and (prediction := self._predict(claim)):
-            expected, votes = prediction
+    def _by_match(self, matcher: Matcher) -> Outcome | None:
+        claim, cell = matcher.claim, self._found.get(matcher.claim)
+        if prediction := self._grids[id(claim.block)].predict(claim, self._results):
+            expected = prediction.cell
             if matcher.agrees(expected, bounds=True):
                 return outcomes.traced(expected)
-            better_named = cell and matcher.naming(cell) > matcher.naming(expected) - 0.01
-            if not better_named and not claim.optional and (votes > 1 or cell is None):
-                return conflicts.against_grid(matcher, expected, votes)
-        if cell and matcher.naming(cell) < 1 and given.is_conventional(claim):
+            firm = prediction.by_row * prediction.by_column > 1
+            overruled = cell is None or (firm and _is_no_better(matcher, cell, expected))
+            if overruled and not claim.optional:
+                return conflicts.against_grid(matcher, prediction)
+        if claim.numeral.bound and not cell:
+            cell = rivals.within_bound(matcher)
+        if cell is None or (
+            given.is_conventional(claim) and not rivals.is_spelled_out(matcher, cell)
+        ):
             return None
-        return outcomes.traced(cell) if cell else None
+        return outcomes.traced(cell)
 
-    def _explain(self, matcher: Matcher) -> Outcome | None:
+    def _by_source(self, matcher: Matcher) -> Outcome | None:
         """What accounts for a number that is not a stored result, short of arithmetic."""
         claim = matcher.claim
-        if claim.numeral.bound and (cell := matcher.within_bound()):
-            return outcomes.traced(cell)
         if given.is_conventional(claim):
-            return Outcome("given")
-        if self._is_misplaced(matcher):
+            return None if _breaks_bound(matcher) else Outcome("given")
+        if self._is_disputed(matcher):
             return None
         return (
-            conflicts.check_row_count(claim, self._supplied)
+            counts.explain_count(claim, self._supplied)
+            or (counts.dispute_count(claim, self._supplied) if claim.spot else None)
             or self._givens.quoted(claim)
+            or self._tallies.explain(claim)
             or self._in_data(claim)
-            or self._tallies.explain(matcher)
         )
 
-    def _is_misplaced(self, matcher: Matcher) -> bool:
-        """Whether its digits are a stored result's, under another name or the other sign."""
-        numeral, suspect = matcher.claim.numeral, conflicts.suspect(matcher)
-        flipped = suspect and numeral.shows(-suspect.value)
-        return bool(flipped or (numeral.digits > 2 and matcher.best(matcher.candidates())))
+    def _by_arithmetic(self, matcher: Matcher) -> Outcome | None:
+        if self._is_disputed(matcher):
+            return None
+        claim = matcher.claim
+        place = claim.group.index(claim)
+        stated = []
+        for other in [*reversed(claim.group[:place]), *claim.group[place + 1 :], *claim.earlier]:
+            outcome = self._outcomes.get(other)
+            if outcome and not outcome.problem and (evidence := outcome.evidence):
+                value = evidence.value if outcome.status == "traced" else other.numeral.value
+                stated.append(Operand(value, evidence, self._found.get(other)))
+        return derive(matcher, stated)
+
+    def _by_default(self, matcher: Matcher) -> Outcome | None:
+        """The outcome of a number that nothing in the workspace accounts for."""
+        claim, numeral = matcher.claim, matcher.claim.numeral
+        if given.is_cited(claim):
+            return Outcome("given")
+        if disputed := counts.dispute_count(claim, self._supplied):
+            return disputed
+        suspect = rivals.suspect(matcher)
+        if suspect and conflicts.is_sure(
+            matcher, suspect, confirmed=self._confirms(claim, suspect)
+        ):
+            return outcomes.contradicted(suspect, "is stored under that name")
+        if not suspect or (matcher.naming(suspect) < 1 and not _breaks_bound(matcher)):
+            repeated = self._explained.get((numeral.value, numeral.percent))
+            if repeated and numeral.digits > 1 and not self._is_disputed(matcher):
+                return repeated
+            if self._givens.is_setting(claim):
+                return Outcome("given")
+        incidental = numeral.whole and abs(numeral.value) <= 10 and not numeral.percent
+        if incidental and not (claim.spot or suspect):
+            return None
+        cell = matcher.match(matcher.candidates)
+        if cell and (rival := rivals.rival(matcher, cell)):
+            return outcomes.misplaced(cell, rival)
+        return outcomes.unsupported(suspect)
+
+    def _confirms(self, claim: Claim, cell: Cell) -> bool:
+        """Whether the rest of the claim's table column was found in the cell's column."""
+        mates = self._column_mates(claim)
+        return sum(c.sheet is cell.sheet and c.column == cell.column for c in mates) > 1
+
+    def _is_disputed(self, matcher: Matcher) -> bool:
+        """Whether the results speak against the claim, so that no looser excuse is sought."""
+        claim, numeral = matcher.claim, matcher.claim.numeral
+        if numeral.digits > 2 and not numeral.whole and matcher.match(matcher.candidates):
+            return True  # its digits are those of a result with another name
+        suspect = rivals.suspect(matcher)
+        return suspect is not None and (
+            numeral.shows(-suspect.value)
+            or names_a_change(suspect.column)  # the difference that it would be is stored
+            or self._confirms(claim, suspect)
+        )
 
     def _in_data(self, claim: Claim) -> Outcome | None:
-        matcher = Matcher(claim, self._data, Company())
-        match = matcher.best(cell for cell in matcher.candidates() if matcher.naming(cell) > 0.4)
-        return Outcome("given", match.cell.evidence) if match else None
+        matcher = Matcher(claim, self._data)
+        plain = (c for c in matcher.candidates if claim.factor_for(c) in (1, 100) and not c.is_key)
+        cell = matcher.match(cell for cell in plain if matcher.naming(cell) > 0.3)
+        return Outcome("given", cell.evidence) if cell else None
 
     @cached_property
     def _data(self) -> Index:
@@ -156,42 +198,25 @@ class Judge:
 
     @cached_property
     def _tallies(self) -> Tallies:
-        return Tallies(self._index.sheets + self._supplied.sheets)
+        return Tallies(self._results.sheets + self._supplied.sheets)
 
-    def _stated_near(self, claim: Claim) -> list[Operand]:
-        """The sound numbers of the same sentence or row, nearest first."""
-        place = claim.group.index(claim)
-        others = [*reversed(claim.group[:place]), *claim.group[place + 1 :], *claim.earlier]
-        operands = []
-        for other in others:
-            outcome = self._outcomes.get(other)
-            if outcome and not outcome.problem and (evidence := outcome.evidence):
-                value = evidence.value if outcome.status == "traced" else other.numeral.value
-                operands.append(Operand(value, evidence, self._found.get(other)))
-        return operands
 
-    def _doubt(self, matcher: Matcher, candidates: list[Cell]) -> Outcome | None:
-        """The outcome of a number that nothing accounts for."""
-        claim, numeral = matcher.claim, matcher.claim.numeral
-        if given.is_cited(claim):
-            return Outcome("given")
-        if suspect := conflicts.suspect(matcher):
-            mates = [c for c in self._column_mates(claim) if c.sheet is suspect.sheet]
-            confirmed = sum(cell.column == suspect.column for cell in mates) > 1
-            if conflicts.is_sure(matcher, suspect, confirmed):
-                return outcomes.contradicted(suspect, "is stored under that name")
-        repeated = (numeral.value, numeral.percent) in self._levels
-        if (repeated or self._givens.is_setting(claim)) and not (
-            suspect and matcher.naming(suspect) > 1
-        ):
-            return Outcome("given")
-        if (
-            numeral.whole
-            and abs(numeral.value) <= 10
-            and not (numeral.percent or claim.spot or suspect)
-        ):
-            return None
-        match = matcher.best(candidates)
-        if match and (rival := matcher.rival(match.cell)):
-            return outcomes.misplaced(match.cell, rival)
-        return outcomes.unsupported(suspect)
+def _find(matcher: Matcher, to: Destination | None) -> Cell | None:
+    """The stored value that a claim reports, going by its link or else by its words."""
+    if to:
+        return to.target.cell or matcher.best(links.candidates(matcher, to))
+    cell = matcher.match(matcher.candidates)
+    return None if cell is None or rivals.rival(matcher, cell) else cell
+
+
+def _is_no_better(matcher: Matcher, cell: Cell, expected: Cell) -> bool:
+    """A table may take one value from another file, if the names there fit just as well."""
+    margin = 0.1 if cell.sheet is expected.sheet else -0.1
+    return matcher.naming(cell) < matcher.naming(expected) + margin
+
+
+def _breaks_bound(matcher: Matcher) -> bool:
+    """Whether a bound such as p < 0.001 is a result, and the value that it names breaks it."""
+    claim = matcher.claim
+    criterion = given.states_criterion(claim)
+    return bool(claim.numeral.bound and not criterion and rivals.suspect(matcher))

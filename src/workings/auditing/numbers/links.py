@@ -15,9 +15,10 @@ from workings.auditing.numbers.numerals import read_numerals
 from workings.auditing.numbers.outcomes import Outcome, stored, traced
 from workings.auditing.numbers.passages import Link
 from workings.auditing.numbers.readers import SUFFIXES
+from workings.auditing.numbers.rivals import apart
 from workings.auditing.numbers.sources import Sources
 from workings.auditing.numbers.stored import Cell, Sheet
-from workings.auditing.numbers.words import words
+from workings.auditing.numbers.words import PHRASE, words
 
 _MOST_SCANNED = 50_000
 _LINE_ANCHOR = re.compile(r"L[0-9]+(?:-L?[0-9]+)?")
@@ -101,20 +102,20 @@ def assign(
     return linked, settled
 
 
-def candidates(matcher: Matcher, to: Destination | None) -> list[Cell]:
+def candidates(matcher: Matcher, to: Destination) -> list[Cell]:
     """The values that a claim could be, within the file or the rows that its link names."""
-    if to is None or to.sheet is None:
-        return matcher.candidates()
     sheet, rows = to.sheet, to.target.rows
-    if sheet in matcher.index.sheets and not rows:
-        return [cell for cell in matcher.candidates() if cell.sheet is sheet]
+    if sheet is None:
+        return []
+    if not rows and (known := [cell for cell in matcher.candidates if cell.sheet is sheet]):
+        return known
     cells = (c for row in sheet.rows if not rows or row in rows for c in sheet.cells(row))
     return list(islice(filter(matcher.agrees, islice(cells, _MOST_SCANNED)), 200))
 
 
 def check_cell(claim: Claim, cell: Cell) -> Outcome:
     """A linked number must be its target, rounded and scaled as the text announces."""
-    if claim.factor_for(cell.value, cell.column, bounds=True) is not None:
+    if claim.factor_for(cell, bounds=True) is not None:
         return traced(cell)
     numeral = claim.numeral
     hint = ""
@@ -151,7 +152,7 @@ def check_quantity(matcher: Matcher, cell: Cell, rival: Cell) -> Outcome | None:
     if rival.sheet is not cell.sheet or len(rival.path) != len(cell.path):
         return None
     differing = [(a, b) for a, b in zip(cell.path, rival.path, strict=True) if a != b]
-    clear = all(matcher.cover(b) > 0.85 and matcher.apart(a, b) < 0.5 for a, b in differing)
+    clear = all(matcher.said(b, PHRASE) > 0.9 and apart(matcher, a, b) < 0.5 for a, b in differing)
     if not claim.spot and not (clear and len(differing) == 1):
         return None
     labels = [words(p.text) for p in claim.block.rows[0]] if claim.spot else []

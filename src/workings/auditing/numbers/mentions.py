@@ -64,8 +64,10 @@ def _is_cited(before: str, written: str, after: str) -> bool:
 def _is_in_formula(numeral: Numeral, before: str, after: str, *, maths: bool) -> bool:
     if numeral.signed and not numeral.whole and before.endswith(("^{", "_{")):
         return False  # an asymmetric error bar
-    if before.endswith(("^", "^{", "^(")) or re.match(r"\s\*\s|\^(?![{°])", after):
+    if re.search(r"\^[{(]?[-−+]?\Z|\b[a-z]\+\Z", before) or re.match(r"\s\*\s|\^(?![{°])", after):
         return True
+    if numeral.scientific and before.rstrip().endswith("×") and numeral.rough:
+        return True  # the scale of an axis or a column
     if not maths:
         return False
     subscript = re.search(r"[_^]\{[^{}]*\Z", before)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -31,7 +31,7 @@ _BELOW = r"[<≤≲≪]=?|less than|(?:smaller|lower|fewer) than|below|under|at 
 _ABOVE = r"[>≥≳≫]=?|(?:more|greater|higher|larger) than|above|over|at least|exceed(?:s|ed|ing)?"
 _BOUND = re.compile(rf"(?<![a-z-])(?:(?P<below>{_BELOW})|{_ABOVE})\s*\Z|(?P<tight>[<>])\Z", re.I)
 _ROUGH = re.compile(
-    r"(?:[~∼≈≃]|\b(?:about|around|roughly|approx(?:imately|\.)?|nearly|almost|some|ca?\.))\s*\Z",
+    r"(?:[~∼≈≃]|\b(?:about|around|roughly|approx(?:imately|\.)?|near(?:ly)?|almost|some|ca?\.))\s*\Z",
     re.I,
 )
 _PARTNER = re.compile(r"\s?(?:(?P<spread>±|\+/?-)|--?|[–—]|(?P<word>to|and))\s?")
@@ -55,31 +55,28 @@ class Numeral:
     rough: bool = False
     bound: Literal["", "<", ">"] = ""
     role: Role = ""
+    # Significant digits, among which a whole number's trailing zeros do not count.
+    digits: int = field(init=False)
+    # The furthest that a value can be from this number and still round to it.
+    reach: float = field(init=False)
 
-    @property
-    def digits(self) -> int:
-        """Significant digits. A whole number's trailing zeros say nothing."""
+    def __post_init__(self) -> None:
         shown = str(round(abs(self.value) / self.step))
-        return max(1, len(shown.rstrip("0") if self.whole else shown))
-
-    @property
-    def reach(self) -> float:
-        """The furthest that a value can be from this number and still round to it."""
-        step = self.step
-        if self.whole and self.value:
-            shown = str(round(abs(self.value) / step))
-            zeros = len(shown) - len(shown.rstrip("0"))
-            step *= 10 ** min(zeros, max(0, len(shown) - 2))
+        digits = max(1, len(shown.rstrip("0") if self.whole else shown))
+        rounded = 10 ** max(0, len(shown) - max(digits, 2))
         # The slack admits a tie, rounded either way, that binary floats put just outside.
-        return step / 2 * (1 + 1e-9) + abs(self.value) * 1e-14
+        reach = self.step * rounded / 2 * (1 + 1e-9) + abs(self.value) * 1e-14
+        object.__setattr__(self, "digits", digits)
+        object.__setattr__(self, "reach", reach)
 
     def shows(self, value: float) -> bool:
         """Whether `value` rounds to this number."""
-        reach = self.reach
-        counted = math.isfinite(value) and value == round(value) and abs(value) < 10_000
-        if self.whole and counted and not self.rough:
-            reach = min(reach, self.step / 2)  # 120 is no way to report a count of 123
-        return abs(value - self.value) <= reach
+        distance = abs(value - self.value)
+        if not distance <= self.reach:
+            return False
+        # 120 is no way to report a count of 123, though 12,000 will do for 12,034.
+        counted = self.whole and not self.rough and value == round(value) and abs(value) < 10_000
+        return distance < self.step if counted else True
 
     def admits(self, value: float) -> bool:
         """Whether `value` rounds to this number or, if it is a bound, lies within it."""

@@ -13,6 +13,7 @@ from workings.auditing.numbers.numerals import read_numerals
 from workings.auditing.numbers.stored import Leaf, Row, Sheet, pointer_step
 from workings.core.errors import WorkingsError
 from workings.core.text import decode
+from workings.profiling import Layout
 from workings.profiling.tables import UNREADABLE, RawTable, open_tables
 
 MAX_BYTES = 64_000_000
@@ -42,10 +43,10 @@ def read_sheet(path: Path, file: str) -> Sheet:
             raise WorkingsError(f"it is over {limit // 1_000_000} MB")
         if suffix in TABLES:
             tables = open_tables(path)
-            return read_table(tables[0], file) if tables else Sheet(file, "table")
+            return _read_table(tables[0], file) if tables else Sheet(file, "table")
         if suffix in ARRAYS:
             return _tree_sheet(_load_arrays(path), file)
-        text = decode(path.read_bytes())
+        text = read_text(path)
     except OSError as error:
         raise WorkingsError(f"it cannot be read ({error.strerror})") from error
     if text is None:
@@ -53,6 +54,15 @@ def read_sheet(path: Path, file: str) -> Sheet:
     if suffix in TREES:
         return _tree_sheet(_load_json(text, lines=suffix != ".json"), file)
     return text_sheet(text, file)
+
+
+def read_text(path: Path) -> str | None:
+    """The file's text. Valid UTF-8 is never left to a guess, which could shift every column."""
+    content = path.read_bytes()
+    try:
+        return content.decode("utf-8-sig") if b"\0" not in content else decode(content)
+    except UnicodeDecodeError:
+        return decode(content)
 
 
 def as_number(entry: object) -> float | None:
@@ -151,7 +161,7 @@ def _walk(sheet: Sheet, node: dict[str, Any] | list[Any], row: Row, depth: int) 
     labels = _record_labels(node)
     for index, child in enumerate(node):
         if isinstance(child, dict | list):
-            keys = (*row.keys, *(labels[index] if labels else (str(index),)))
+            keys = (*row.keys, *(labels[index] if labels else (f"@{index}",)))
             _walk(sheet, child, Row(f"{row.place}/{index}", keys), depth + 1)
 
 
@@ -207,26 +217,26 @@ def _labels(
     return list(zip(*labelled, strict=True))
 
 
-def read_table(table: RawTable, file: str, *, totals: bool = True) -> Sheet:
-    """The values of an opened table, with or without its row of totals. Raises WorkingsError."""
-    width, layout = len(table.header), table.layout
+def _read_table(table: RawTable, file: str) -> Sheet:
+    width = len(table.header)
     try:
         body = list(islice(table.rows(), MAX_VALUES // width + 1))
     except UNREADABLE as error:
         raise WorkingsError(f"it breaks off ({error})") from error
     if len(body) * width > MAX_VALUES:
         raise WorkingsError(f"it holds over {MAX_VALUES:,} values")
-    body += [(row + [""] * width)[:width] for row in table.footer if totals and any(row[1:])]
-    if layout.decimal != "." or layout.thousands:
-        body = [[_respelled(entry, layout.number(entry)) for entry in row] for row in body]
-    return _table_sheet(table.header, body, file)
+    totals = [(row + [""] * width)[:width] for row in table.footer if any(row[1:])]
+    return table_sheet(table.header, body + totals, table.layout, file)
 
 
 def _respelled(entry: str, number: float | None) -> str:
     return entry if number is None else repr(number).removesuffix(".0")
 
 
-def _table_sheet(header: Sequence[str], body: Sequence[Sequence[str]], file: str) -> Sheet:
+def table_sheet(header: list[str], body: list[list[str]], layout: Layout, file: str) -> Sheet:
+    """The values of a table whose rows are all as wide as its header."""
+    if layout.decimal != "." or layout.thousands:
+        body = [[_respelled(entry, layout.number(entry)) for entry in row] for row in body]
     sheet = Sheet(file, "table", tuple(header))
     columns = [[row[index] for row in body] for index in range(len(header))]
     chosen = _key_columns(columns) if body else []
@@ -237,7 +247,7 @@ def _table_sheet(header: Sequence[str], body: Sequence[Sequence[str]], file: str
         # Where the first column holds numbers too, a bare row number could be mistaken for one.
         mark = "@" if body and any(entry.isdigit() for entry in columns[0]) else ""
         places = [f"{mark}{number}" for number in range(1, len(body) + 1)]
-        labels = [(place,) for place in places]
+        labels = [(f"@{number}",) for number in range(1, len(body) + 1)]
     for place, keys, row in zip(places, labels, body, strict=True):
         _add_row(sheet, Row(place, keys), zip(header, row, strict=True))
     return sheet

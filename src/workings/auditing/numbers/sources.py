@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from workings.auditing.numbers.readers import MAX_VALUES, SUFFIXES, TEXTS, read_sheet
+from workings.auditing.numbers.readers import MAX_VALUES, SUFFIXES, TEXTS, read_sheet, read_text
 from workings.auditing.numbers.stored import Sheet
 from workings.core.errors import WorkingsError
-from workings.core.text import decode
 from workings.core.verdicts import Finding
 
 MAX_FILES = 20_000
@@ -84,7 +83,7 @@ class Sources:
     def text(self, file: str) -> str:
         """The text of one of `files`; empty if it has none."""
         try:
-            return decode((self.root / file).read_bytes()) or ""
+            return read_text(self.root / file) or ""
         except OSError:
             return ""
 

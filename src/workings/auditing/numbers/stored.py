@@ -5,6 +5,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
@@ -17,8 +18,8 @@ Leaf = str | int
 class Row:
     """Values stored together: a table's row, a JSON object or list, or a line of text.
 
-    `place` is its JSON pointer or its `row=` label. `keys` tell it from the file's other rows,
-    and `texts` are its entries that are not numbers.
+    `place` is its JSON pointer or its `row=` label. `keys` tell it from the file's other rows;
+    one that is a mere position starts with @. `texts` are its entries that are not numbers.
     """
 
     place: str
@@ -41,6 +42,12 @@ class Sheet:
     owners: list[Row] = field(default_factory=list)
     _places: dict[str, Row] | None = None
     _by_column: "dict[str, array[int]] | None" = None
+
+    title: str = field(init=False)  # the file's name and that of its own folder
+
+    def __post_init__(self) -> None:
+        path = PurePosixPath(self.file)
+        self.title = " ".join([*path.parts[1:-1][-1:], path.stem])
 
     def add(self, row: Row, leaves: list[Leaf], values: list[float]) -> None:
         row.start = len(self.values)
@@ -95,7 +102,8 @@ class Cell(NamedTuple):
     @property
     def path(self) -> tuple[str, ...]:
         """The cell's coordinates in its file: the row's keys, then its own name."""
-        return (*self.row.keys, str(self.leaf))
+        leaf = self.leaf
+        return (*self.row.keys, leaf if isinstance(leaf, str) else f"@{leaf}")
 
     @property
     def column(self) -> str:
@@ -123,7 +131,9 @@ class Cell(NamedTuple):
 
 def _column(leaf: Leaf, row: Row) -> str:
     """What a value measures. The items of a list go by the list's name."""
-    return leaf if isinstance(leaf, str) else row.keys[-1] if row.keys else ""
+    if isinstance(leaf, str):
+        return leaf
+    return next((key for key in reversed(row.keys) if not key.startswith("@")), "")
 
 
 def pointer_step(key: Leaf) -> str:

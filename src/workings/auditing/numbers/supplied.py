@@ -2,73 +2,91 @@
 
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from workings.auditing.numbers.readers import ARRAYS, TEXTS, TREES, read_table
+from workings.auditing.numbers.readers import ARRAYS, TEXTS, TREES, table_sheet
 from workings.auditing.numbers.sources import Sources
 from workings.auditing.numbers.stored import Sheet
 from workings.auditing.numbers.words import words
-from workings.core.errors import WorkingsError
-from workings.profiling.tables import UNREADABLE, open_tables
+from workings.profiling.tables import UNREADABLE, RawTable, open_tables
 
-MOST_FILES = 40
-READ_BYTES = 1_000_000  # of data whose values are searched
-COUNT_BYTES = 50_000_000  # of data whose rows are counted
+MOST_FILES = 30
+MOST_BYTES = 50_000_000
+WHOLE_BYTES = 100_000  # of a larger table, only the columns that the report names are kept
+MOST_VALUES = 300_000
+
+
+class Shape(NamedTuple):
+    """A table's size. Its columns are counted with and without an unnamed index."""
+
+    file: str
+    rows: int
+    columns: tuple[int, ...]
 
 
 class Supplied:
-    """The data files that the report seems to be about, those that it names first."""
+    """The data files that the report seems to be about. Nothing is read until it is asked for."""
 
     def __init__(self, sources: Sources, report_text: str) -> None:
         self._sources, self._text = sources, report_text
+        self._room = MOST_VALUES
 
-    @cached_property
-    def _files(self) -> list[str]:
-        said = words(self._text)
-
-        def relevance(file: str) -> tuple[bool, float]:
-            own = words(file.rpartition(".")[0])
-            return PurePosixPath(file).name in self._text, len(own & said) / max(1, len(own))
-
-        return sorted(self._sources.files("data"), key=relevance, reverse=True)[:MOST_FILES]
-
-    @cached_property
+    @property
     def sheets(self) -> list[Sheet]:
-        """The values of the files that are small enough to search."""
-        return [sheet for file in self._within(READ_BYTES) for sheet in self._read(file)]
+        return self._contents[0]
 
-    @cached_property
-    def row_counts(self) -> list[tuple[str, int]]:
-        """Each table's file and number of rows."""
-        counts = [(sheet.file, len(sheet.rows)) for sheet in self.sheets if sheet.layout == "table"]
-        small = set(self._within(READ_BYTES))
-        for file in self._within(COUNT_BYTES):
-            for table in [] if file in small else open_tables(self._sources.root / file):
-                try:
-                    counts.append((file, sum(1 for _ in table.rows(fit=False))))
-                except UNREADABLE:
-                    continue
-        return counts
+    @property
+    def shapes(self) -> list[Shape]:
+        return self._contents[1]
 
     @property
     def is_one_table(self) -> bool:
-        others = [f for f in self._sources.files("data") if PurePosixPath(f).suffix not in TEXTS]
-        return len(self.row_counts) == 1 and set(others) <= {self.row_counts[0][0]}
+        files = {f for f in self._sources.files("data") if PurePosixPath(f).suffix not in TEXTS}
+        return len(self.shapes) == 1 and files <= {self.shapes[0].file}
 
-    def _within(self, budget: int) -> list[str]:
-        chosen = []
-        for file in self._files:
-            if (size := self._sources.size(file)) <= budget:
-                budget -= size
-                chosen.append(file)
-        return chosen
+    @cached_property
+    def _contents(self) -> tuple[list[Sheet], list[Shape]]:
+        sheets: list[Sheet] = []
+        shapes: list[Shape] = []
+        budget = MOST_BYTES
+        for file in sorted(self._sources.files("data"), key=self._relevance)[:MOST_FILES]:
+            path, size = self._sources.root / file, self._sources.size(file)
+            if size > budget:
+                continue
+            tables = open_tables(path)
+            budget -= size if tables else 0
+            for table in tables:
+                try:
+                    shape, sheet = self._read(table, file, whole=size <= WHOLE_BYTES)
+                except UNREADABLE:
+                    continue
+                shapes.append(shape)
+                sheets.append(sheet)
+            if not tables and size <= WHOLE_BYTES and path.suffix.lower() in TREES | ARRAYS | TEXTS:
+                other = self._sources.sheet(file)
+                sheets += [] if isinstance(other, str) else [other]
+        return sheets, shapes
 
-    def _read(self, file: str) -> list[Sheet]:
-        path = self._sources.root / file
-        try:
-            if tables := open_tables(path):
-                return [read_table(table, file, totals=False) for table in tables]
-        except WorkingsError:
-            return []
-        known = path.suffix.lower() in TREES | ARRAYS | TEXTS
-        sheet = self._sources.sheet(file) if known else ""
-        return [] if isinstance(sheet, str) else [sheet]
+    @cached_property
+    def _said(self) -> set[str]:
+        return words(self._text)
+
+    def _relevance(self, file: str) -> tuple[bool, float]:
+        """Files that the report names come first, then those whose names share its words."""
+        own = words(file.rpartition(".")[0])
+        return PurePosixPath(file).name not in self._text, len(own - self._said) / max(1, len(own))
+
+    def _read(self, table: RawTable, file: str, *, whole: bool) -> tuple[Shape, Sheet]:
+        header = table.header
+        named = (i for i, name in enumerate(header) if words(name) <= self._said)
+        kept = range(len(header)) if whole else sorted(named, key=lambda i: len(header[i]))[:30]
+        body, count = [], 0
+        for count, row in enumerate(table.rows(), 1):
+            if count * len(kept) <= self._room:
+                body.append([row[index] for index in kept] if kept else [])
+        if len(body) < count or not kept:
+            body = []  # statistics of the first rows alone would be wrong
+        self._room -= len(body) * len(kept)
+        widths = (len(header), len(header) - (header[0] == "column_1"))
+        sheet = table_sheet([header[index] for index in kept], body, table.layout, file)
+        return Shape(file, count, widths), sheet

@@ -7,85 +7,85 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.index import Index
-from workings.auditing.numbers.matching import Company, Matcher
+from workings.auditing.numbers.matching import Matcher
 from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.records import Evidence
 from workings.auditing.numbers.stored import Cell, Leaf, Row, Sheet
-from workings.auditing.numbers.words import LEAD, SENTENCE
+from workings.auditing.numbers.words import CLAUSE, SENTENCE
 
-_MOST_GROUPS = 12
+_MOST_GROUPS = 12  # labels of a column that other columns are split by
+_MOST_LABELS = 60  # labels of a column that are counted
 _MOST_COLUMNS = 300
-_GROUPED_VALUES = 30_000  # a larger sheet gets statistics of whole columns only
-_COUNTS = {"n", "distinct", "missing", "rows", "columns", "share"}
+_GROUPED_VALUES = 100_000  # a larger sheet gets statistics of whole columns only
+
+_Figures = dict[Leaf, float]
 
 
 class Tallies:
     def __init__(self, sheets: list[Sheet]) -> None:
-        self._index = Index([_tally(sheet) for sheet in sheets], by_name=False)
+        tallies = [_tally(sheet) for sheet in sheets if sheet.layout != "text"]
+        self._index = Index(tallies, by_name=False)
 
-    def explain(self, matcher: Matcher) -> Outcome | None:
-        claim = matcher.claim
-        judge = Matcher(claim, self._index, Company())
-        match = judge.best(cell for cell in judge.candidates() if _is_announced(judge, cell))
-        if match is None:
+    def explain(self, claim: Claim) -> Outcome | None:
+        """The evidence holds the figure as worked out here, and the column it is from."""
+        matcher = Matcher(claim, self._index)
+        cell = matcher.match(cell for cell in matcher.candidates if _is_announced(matcher, cell))
+        if cell is None:
             return None
-        cell = match.cell
         evidence = Evidence(file=cell.sheet.file, where=cell.row.place, value=cell.value)
         return Outcome("derived", evidence)
 
 
-def _is_announced(judge: Matcher, cell: Cell) -> bool:
-    """Whether the claim says what was tallied and, unless it is a count, how."""
-    numeral, keys = judge.claim.numeral, cell.row.keys
-    if cell.leaf in ("rows", "columns"):
-        return (
-            numeral.whole and not numeral.percent and (numeral.value > 20 or judge.naming(cell) > 0)
-        )
-    named = [max(judge.weights(key).values(), default=0) >= LEAD for key in keys]
-    if cell.leaf in _COUNTS:
-        return (cell.leaf == "share" or (numeral.whole and not numeral.percent)) and named[-1]
-    close = numeral.digits > 2 or (judge.cover(keys[0]) >= SENTENCE and not numeral.role)
-    return all(named) and close and judge.cover(cell.column) >= SENTENCE - 0.01
+def _is_announced(matcher: Matcher, cell: Cell) -> bool:
+    """Whether the claim says what was tallied and, unless it is a count or a share, how."""
+    numeral, keys = matcher.claim.numeral, cell.row.keys
+    count = numeral.whole and not numeral.percent
+    if not keys:
+        return count and matcher.said(cell.sheet.title, SENTENCE) > 0.3 and numeral.value > 10
+    closeness = SENTENCE if numeral.digits > 2 else CLAUSE
+    if matcher.said(keys[-1], closeness) < 0.5:
+        return False
+    if cell.leaf == "share":
+        return not count
+    if cell.leaf in ("n", "distinct"):
+        return count
+    loose = numeral.role in ("low", "high") and numeral.digits < 3
+    return not loose and all(matcher.said(name, SENTENCE) >= 0.4 for name in cell.path)
 
 
 def _tally(sheet: Sheet) -> Sheet:
     tally = Sheet(sheet.file, sheet.layout)
-    for place, keys, figures in _figures(sheet):
-        tally.add(Row(place, keys), list(figures), list(figures.values()))
+    table = sheet.layout == "table"
+    if table and sheet.rows:
+        tally.add(Row("", ()), ["n"], [len(sheet.rows)])
+    for keys, figures in _figures(sheet):
+        row = Row(f"col={keys[0]}" if table else "", keys)
+        tally.add(row, list(figures), list(figures.values()))
     return tally
 
 
-def _figures(sheet: Sheet) -> Iterator[tuple[str, tuple[str, ...], dict[Leaf, float]]]:
-    if sheet.layout == "text":
-        return
-    table = sheet.layout == "table"
-    if table:
-        yield "", (), {"rows": len(sheet.rows), "columns": len(sheet.columns)}
+def _figures(sheet: Sheet) -> Iterator[tuple[tuple[str, ...], _Figures]]:
+    """Figures by column, or by column and label."""
     small = len(sheet.values) + len(sheet.rows) <= _GROUPED_VALUES
     groups = _groups(sheet) if small else {}
     for name, labels in groups.items():
-        place = f"col={name}" if table else ""
-        yield place, (name,), {"distinct": len(labels)}
+        yield (name,), {"distinct": len(labels)}
         total = sum(map(len, labels.values()))
-        for label, rows in labels.items() if len(labels) <= 5 * _MOST_GROUPS else ():
-            yield place, (name, label), {"n": len(rows), "share": len(rows) / total}
-    few = [labels for labels in groups.values() if 1 < len(labels) <= _MOST_GROUPS][:3]
+        for label, rows in labels.items() if len(labels) <= _MOST_LABELS else ():
+            keys = (name,) if label.lower() in ("true", "yes") else (name, label)
+            yield keys, {"n": len(rows), "share": len(rows) / total}
+    splits = [labels for labels in groups.values() if 1 < len(labels) <= _MOST_GROUPS][:3]
     for name, positions in list(sheet.by_column().items())[:_MOST_COLUMNS]:
-        if len(positions) < 3:
+        values = [value for p in positions if math.isfinite(value := sheet.values[p])]
+        if len(values) < 3:
             continue
-        place = f"col={name}" if table else ""
-        values = [sheet.values[position] for position in positions]
-        missing: dict[Leaf, float] = {"missing": len(sheet.rows) - len(values)} if table else {}
-        yield place, (name,), _statistics(values) | missing
-        if small and len(set(values)) <= 3:
-            for value, count in Counter(values).items():
-                yield place, (f"{name} {value:g}",), {"n": count, "share": count / len(values)}
-        for labels in few:
-            for label, rows in labels.items():
-                part = [sheet.values[p] for p in positions if sheet.owners[p] in rows]
-                if len(part) > 1:
-                    yield place, (name, label), _statistics(part)
+        yield (name,), _statistics(values) | _counts(values, sheet)
+        for label, rows in (item for labels in splits for item in labels.items()):
+            part = [sheet.values[p] for p in positions if sheet.owners[p] in rows]
+            if len(part := list(filter(math.isfinite, part))) > 1:
+                yield (name, label), _statistics(part)
 
 
 def _groups(sheet: Sheet) -> dict[str, dict[str, set[Row]]]:
@@ -98,19 +98,27 @@ def _groups(sheet: Sheet) -> dict[str, dict[str, set[Row]]]:
     return {name: labels for name, labels in groups.items() if sum(map(len, labels.values())) > 2}
 
 
-def _statistics(values: list[float]) -> dict[Leaf, float]:
-    values = sorted(filter(math.isfinite, values))
-    if (count := len(values)) < 2:
-        return {}
-    total = sum(values)
+def _counts(values: list[float], sheet: Sheet) -> _Figures:
+    """How many rows are flagged by a 0/1 column, or have a value in a column with gaps."""
+    seen = Counter(values)
+    if seen.keys() == {0, 1}:
+        return {"n": seen[1], "share": seen[1] / len(values)}
+    figures: _Figures = {}
+    if sheet.layout == "table" and (missing := len(sheet.rows) - len(values)):
+        figures |= {"n": len(values), "missing": missing}
+    if 2 * len(seen) <= len(values) and all(value.is_integer() for value in seen):
+        figures["distinct"] = len(seen)
+    return figures
+
+
+def _statistics(values: list[float]) -> _Figures:
+    ordered, count, total = sorted(values), len(values), sum(values)
     mean = total / count
     return {
-        "n": count,
-        "distinct": len(set(values)),
         "total": total,
         "mean": mean,
-        "median": (values[count // 2] + values[(count - 1) // 2]) / 2,
-        "sd": math.sqrt(sum((v - mean) * (v - mean) for v in values) / (count - 1)),
-        "min": values[0],
-        "max": values[-1],
+        "median": (ordered[count // 2] + ordered[(count - 1) // 2]) / 2,
+        "sd": math.sqrt(sum((value - mean) * (value - mean) for value in values) / (count - 1)),
+        "min": ordered[0],
+        "max": ordered[-1],
     }

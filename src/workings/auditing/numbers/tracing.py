@@ -10,10 +10,11 @@ from workings.auditing.numbers.claims import Claim, find_claims
 from workings.auditing.numbers.judging import Judge
 from workings.auditing.numbers.markdown import read_blocks
 from workings.auditing.numbers.outcomes import Outcome
+from workings.auditing.numbers.readers import read_text
 from workings.auditing.numbers.records import Number, Trace
 from workings.auditing.numbers.sources import Sources
 from workings.core.errors import WorkingsError
-from workings.core.text import decode, printable
+from workings.core.text import printable
 from workings.core.verdicts import Finding
 
 MAX_REPORT_BYTES = 1_000_000
@@ -34,7 +35,7 @@ def trace(workspace: Path, report: Path, task_text: str = "") -> Trace:
         raise WorkingsError(f"There is no report at {report}. Name a Markdown file.")
     if report.stat().st_size > MAX_REPORT_BYTES:
         return _unread(name, f"it is over {MAX_REPORT_BYTES // 1_000_000} MB")
-    if (text := decode(report.read_bytes())) is None:
+    if (text := read_text(report)) is None:
         return _unread(name, "it is not text")
     lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
     blocks = read_blocks("\n".join(lines))

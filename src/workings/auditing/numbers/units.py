@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from workings.auditing.numbers.numerals import read_numerals
 
@@ -46,13 +47,21 @@ class Scale:
         sizes = [_UNITS[word][1] for word in spellings if _UNITS[word][0] == kind]
         return not sizes or any(math.isclose(factor, s / size, rel_tol=0.1) for s in sizes)
 
-    def names(self, word: str) -> bool:
-        return word in _SPELLINGS
-
 
 _SPELLINGS: dict[str, list[str]] = {}
 for _spelling in _UNITS:
     _SPELLINGS.setdefault(_spelling.lower(), []).append(_spelling)
+
+
+def without_units(text: str) -> str:
+    """The text less its unit symbols and magnitudes."""
+    return _WORD.sub(lambda m: "" if m[0] in _UNITS or m[0] in _MAGNITUDES else m[0], text)
+
+
+@lru_cache(maxsize=4096)
+def is_percentage(name: str) -> bool:
+    """Whether a stored name says that its values are in percent."""
+    return bool(re.search(r"percent|pct|%", name, re.IGNORECASE))
 
 
 def scale_of(after: str, header: str, *, percent: bool) -> Scale:

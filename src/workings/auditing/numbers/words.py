@@ -27,6 +27,7 @@ _SAME = """
     correlation corr r rho | fraction frac share proportion prop percent percentage pct
     difference diff delta gain change improvement | coefficient coef coeff | p pval pvalue
     time runtime duration elapsed | second sec | year yr | ci interval | 2 squared
+    holdout heldout
 """
 _SPELLED_OUT = re.compile(r"standard[ _](?:(dev)(?:iations?)?|errors?)|std[ _.]+dev|[qp]50\b", re.I)
 FILLERS = frozenset(_FILLERS.split())
@@ -78,11 +79,12 @@ class Name:
 
     words: tuple[str, ...]
     aliases: tuple[tuple[str, tuple[str, ...]], ...]
+    forms: frozenset[str]  # everything that a text could call part of it
 
 
 @lru_cache(maxsize=65536)
 def name_of(text: str) -> Name:
-    parts = tokens(text[:200])
+    parts = [] if text.startswith("@") else tokens(text[:200])  # a position names nothing
     # "A" is a filler in prose, but it is all that tells group A from group B.
     kept = [part for part in parts if part not in FILLERS or len(part) == 1] or parts
     stems = [stem(part) for part in kept]
@@ -96,7 +98,9 @@ def name_of(text: str) -> Name:
             run = kept[start : start + size]
             if all(len(part) > 2 and part.isalpha() for part in run):
                 aliases.append(("".join(part[0] for part in run), tuple(map(stem, run))))
-    return Name(tuple(dict.fromkeys(stems + numbered)), tuple(aliases))
+    beginnings = [word[:size] for word in stems if word.isalpha() for size in range(3, len(word))]
+    forms = frozenset([*stems, *numbered, *beginnings, *(alias for alias, _ in aliases)])
+    return Name(tuple(dict.fromkeys(stems + numbered)), tuple(aliases), forms)
 
 
 def _is_suffix(first: str, second: str) -> bool:
@@ -132,6 +136,11 @@ class Context:
 
     def copy(self) -> "Context":
         return Context(dict(self.said), dict(self.implied))
+
+    def touches(self, name: Name) -> bool:
+        """A quick test for whether any of `weights` can be above 0."""
+        said, implied = self.said.keys(), self.implied.keys()
+        return not (said.isdisjoint(name.forms) and implied.isdisjoint(name.words))
 
     def weights(self, name: Name) -> dict[str, float]:
         """How strongly each of a name's words is present, from 0 to 1."""

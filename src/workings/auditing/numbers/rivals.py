@@ -1,0 +1,125 @@
+"""Stored values that a claim's words name, although its digits are not theirs."""
+
+from workings.auditing.numbers.matching import Matcher
+from workings.auditing.numbers.stored import Cell
+from workings.auditing.numbers.units import is_percentage
+from workings.auditing.numbers.words import CLAUSE, LEAD, PHRASE, SENTENCE, importance, name_of
+
+_DEVIATION = {"sd", "se"}
+_SPREAD = _DEVIATION | {"error", "ci", "variance", "spread", "margin", "scatter", "variability"}
+
+
+def rival(matcher: Matcher, cell: Cell) -> Cell | None:
+    """A different value that the claim's words point at clearly more than at `cell`."""
+    if matcher.claim.listed:
+        return None
+    floor = matcher.naming(cell) + (-0.05 if _is_unannounced_spread(matcher, cell) else 0.15)
+    better = [other for other in matcher.named if matcher.naming(other) > floor]
+    if (
+        is_spelled_out(matcher, cell) and len(matcher.company.taken) < 2
+    ) or cell.row in matcher.company.rows:
+        # Files often hold variants of one quantity, and a report need not say which it quotes.
+        better = [other for other in better if other.sheet is cell.sheet]
+    better = sorted(_disagreeing(matcher, better), key=matcher.score, reverse=True)
+    if _is_unannounced_spread(matcher, cell):
+        return next((other for other in better if not _names(other) & _DEVIATION), None)
+    return next((other for other in better[:5] if _outnames(matcher, other, cell)), None)
+
+
+def suspect(matcher: Matcher) -> Cell | None:
+    """The one stored value that the claim's own phrase names, if the claim disagrees with it."""
+    claim = matcher.claim
+    free = [cell for cell in matcher.named if cell.value not in matcher.company.taken]
+    ranked = sorted(_of_its_kind(matcher, free), key=matcher.score, reverse=True)
+    if claim.listed or not ranked or matcher.agrees(ranked[0], bounds=True):
+        return None
+    cell = ranked[0]
+    runner_up = next((matcher.score(other) for other in ranked if other.value != cell.value), 0)
+    size = abs(claim.numeral.value)
+    comparable = any(size / 5 <= abs(cell.value * f) <= size * 5 for f in claim.scale.factors)
+    clear = matcher.score(cell) - runner_up >= 0.2 and is_spelled_out(matcher, cell)
+    return cell if clear and (comparable or claim.numeral.bound) else None
+
+
+def within_bound(matcher: Matcher) -> Cell | None:
+    """For a claim such as p < 0.001: the value that it names, if that lies within the bound."""
+    cell = max(matcher.named, key=matcher.score, default=None)
+    sound = cell and is_spelled_out(matcher, cell) and matcher.agrees(cell, bounds=True)
+    return cell if sound else None
+
+
+def is_spelled_out(matcher: Matcher, cell: Cell) -> bool:
+    """Whether the claim's own phrase says what the cell measures."""
+    # A table's measure is its column, unless that is called "value"; a tree may nest either way.
+    by_column = cell.sheet.layout != "tree" and not _is_generic(cell.column)
+    parts = (cell.column,) if by_column else cell.path[-2:]
+    return any(matcher.said(part, PHRASE) >= 0.45 and matcher.fit(part) >= 0.5 for part in parts)
+
+
+def _is_generic(name: str) -> bool:
+    return all(importance(word) < 0.5 for word in name_of(name).words)
+
+
+def apart(matcher: Matcher, name: str, other: str) -> float:
+    """How closely the claim is tied to any word that tells `name` from `other`."""
+    shared = matcher.weights(other)
+    return max(
+        (tie for word, tie in matcher.weights(name).items() if word not in shared), default=0
+    )
+
+
+def _names(cell: Cell) -> set[str]:
+    return {word for part in cell.path[-2:] for word in name_of(part).words}
+
+
+def _is_unannounced_spread(matcher: Matcher, cell: Cell) -> bool:
+    """Whether prose gives a standard deviation as if it were the value itself."""
+    claim = matcher.claim
+    if claim.spot or claim.numeral.role == "spread" or not claim.before:
+        return False
+    announced = any(claim.context.said.get(word, 0) >= LEAD for word in _SPREAD)
+    return bool(_names(cell) & _DEVIATION) and not announced
+
+
+def _disagreeing(matcher: Matcher, cells: list[Cell]) -> list[Cell]:
+    return [cell for cell in _of_its_kind(matcher, cells) if not matcher.agrees(cell, bounds=True)]
+
+
+def _of_its_kind(matcher: Matcher, cells: list[Cell]) -> list[Cell]:
+    """Nobody reports a count with decimals, or a mass as a percentage."""
+    claim = matcher.claim
+    if not claim.numeral.whole and not claim.spot:
+        cells = [cell for cell in cells if abs(cell.value) <= 1 or not cell.value.is_integer()]
+    if claim.numeral.role == "spread":
+        cells = [cell for cell in cells if _SPREAD & _names(cell)]
+    if claim.numeral.percent:
+        cells = [cell for cell in cells if abs(cell.value) <= 1 or is_percentage(cell.column)]
+    return cells
+
+
+def _outnames(matcher: Matcher, challenger: Cell, cell: Cell) -> bool:
+    """Whether on some coordinate the words side with the challenger and not with the cell."""
+    claim, taken = matcher.claim, matcher.company.taken
+    ours, theirs = cell.path, challenger.path
+    aligned = len(ours) == len(theirs)
+    if not aligned:
+        ours, theirs = ((" ".join([*c.path, c.sheet.title]),) for c in (cell, challenger))
+    # In a table, in "recall = 0.8", or where a neighbour reports this very value, it does not
+    # help that the rest of the sentence names the cell.
+    tight = claim.spot or claim.before.endswith(("=", ":")) or cell.value in taken
+    # The claim's neighbours are in the challenger's row, and it alone would be elsewhere.
+    rows = matcher.company.rows
+    astray = len(taken) > 1 and challenger.row in rows and cell.row not in rows
+    unnamed = not cell.row.keys or min(map(matcher.said, cell.row.keys)) < 0.9
+    if astray and unnamed and is_spelled_out(matcher, challenger):
+        return True
+    for own, other in zip(ours, theirs, strict=True):
+        support, challenge = apart(matcher, own, other), apart(matcher, other, own)
+        spelled = matcher.said(other) if aligned else min(map(matcher.said, challenger.path))
+        if tight and aligned and challenge >= CLAUSE and support <= SENTENCE and spelled > 0.3:
+            return True
+        if challenger.value in taken or spelled < 0.6:
+            continue
+        if (challenge >= 0.7 and support <= LEAD) or (challenge >= SENTENCE and support < 0.2):
+            return True
+    return False
