@@ -18,18 +18,18 @@ _MOVES = r"increas|decreas|reduc|improv|rais|lower|chang|boost|protect|prevent|h
 _RESPONDS = re.compile(
     r"\b(?:by|with|from|across|between|among|over|as|when|depend\w*|vs|versus)\b"
 )
-_HAS = re.compile(r"\b(?:ha(?:ve|s|d)|differ\w* in|more|less|fewer|likel\w+|\w{3,}er)\b")
+_HAS = re.compile(r"\b(?:ha(?:ve|s|d)|differ\w* in|more|less|fewer|likel\w+|(?!differ)\w{3,}er)\b")
 _MUTUAL = r"relat|associat|correlat|link|connect"
 _CONTRASTS = r"differ|compar|than|exceed|chang|improv|same|agree|increas|decreas"
 _SCREENS = rf"(?:what|which)\b.*\b(?:{_ACTS}|{_MUTUAL})|factors|predictors|drivers|determinants"
-_TRENDS = r"(?:over|with|through|across) (?:the )?(?:time|years|months|days)|trend|grow|evolv"
+_TRENDS = r"(?:over|with|through|across) (?:the )?(?:time|years|months|days)|trend"
 
 
 def choose(clause: Clause, source: Source, earlier: list[Analysis]) -> list[Analysis]:
     """The analyses that a clause asks for. It may lean on those of the clauses before it."""
     mains = [mention for group in clause.lists for mention in group]
     tests = [a for a in earlier if a.table == source.key and a.outcome and not a.moderator]
-    if not mains and tests and not clause.playing("dropped"):
+    if not mains and tests:
         return _refined(tests, clause, source)
     if _compares_columns(clause, mains):
         names = tuple(m.variable.name for m in mains if m.variable.kind == "number")
@@ -38,26 +38,57 @@ def choose(clause: Clause, source: Source, earlier: list[Analysis]) -> list[Anal
     found = [
         new for y, x in pairs for new in _qualified(_test(y, x, clause, source), clause, source)
     ]
-    if found or not mains:
-        return found
-    variables = [mention.variable for mention in mains]
-    if clause.says(_SCREENS):
-        rest = [
-            v for v in source.usable if v not in variables and v not in clause.playing("control")
-        ]
-        screened = [_test(mains[0], _unsaid(v), clause, source) for v in rest[:MOST_SCREENED]]
-        return [
-            replace(n, exploratory=True) for a in screened for n in _qualified(a, clause, source)
-        ]
-    return [replace(_description(source, variables), filters=tuple(clause.filters))]
+    return found or _alone(clause, mains, source)
+
+
+def _alone(clause: Clause, mains: list[Mention], source: Source) -> list[Analysis]:
+    """For columns that are set against no other: a search for what goes with one, or a summary."""
+    variables, filters = [mention.variable for mention in mains], tuple(clause.filters)
+    if not mains and filters and not filters[-1].exclude:
+        # "What share of those in Spain are retired?" asks for the last column's distribution.
+        variables, filters = [source.variable(filters[-1].column)], filters[:-1]
+    rest = [v for v in source.usable if v not in (*variables, *clause.playing("control"))]
+    others = [_unsaid(variable) for variable in rest[:MOST_SCREENED]]
+    if mains and clause.says(_SCREENS):
+        tests = [_test(mains[0], other, clause, source) for other in others]
+    elif mains and variables[0].is_group and clause.says("differ|compar") and not clause.unmatched:
+        tests = [_test(other, mains[0], clause, source) for other in others]
+    else:
+        described = [variable for variable in variables if variable.kind != "date"]
+        return [replace(_description(source, described), filters=filters)] if described else []
+    return [replace(a, exploratory=True) for t in tests for a in _qualified(t, clause, source)]
+
+
+def is_unmet(clause: Clause, chosen: list[Analysis]) -> bool:
+    """Whether the clause asks about a relation and got no more than a description."""
+    relates = clause.says(f"{_MUTUAL}|{_ACTS}|{_MOVES}|differ|var[yi]|depend|than|effect|compar")
+    return relates and all(analysis.method == "describe" for analysis in chosen)
+
+
+def substituted(clause: Clause, source: Source, earlier: list[Analysis]) -> list[Analysis]:
+    """Earlier tests with one column in another's place, for "use A instead of B"."""
+    dropped = {variable.name for variable in clause.playing("dropped")}
+    found = []
+    for old, new in product(earlier, clause.lists[0] if len(clause.lists) == 1 else ()):
+        if old.table == source.key and len(dropped & {old.outcome, old.predictor}) == 1:
+            y, x = (
+                new if n in dropped else _unsaid(source.variable(n))
+                for n in (old.outcome, old.predictor)
+            )
+            if y.variable is not x.variable:
+                test = replace(_test(y, x, clause, source), filters=old.filters)
+                found += _qualified(test, clause, source)
+    return found
 
 
 def explore(source: Source) -> list[Analysis]:
     """A look at a table that the question does not point into."""
     numbers = [v for v in source.usable if v.kind == "number" and not v.is_time]
-    described = [v for v in source.usable if v.kind != "date"]
-    found = [_description(source, described)] if described else []
     sets = families(numbers)[:MOST_EXPLORED]
+    # A comparison summarises complete rows only, so a set with gaps is described as well.
+    covered = {v for s in sets if not any(v.column.missing for v in s) for v in s}
+    described = [v for v in source.usable if v.kind != "date" and v not in covered]
+    found = [_description(source, described)] if described else []
     for members in sets:
         names = tuple(v.name for v in members[:MOST_DESCRIBED])
         found.append(Analysis("", "pair", source.key, columns=names))
@@ -137,8 +168,10 @@ def _facing(first: Mention, second: Mention, phrasing: str) -> tuple[Mention, Me
         turned = not a.is_flag and (b.is_flag or (a.is_group and not b.is_group))
     else:
         chance = re.search(r"\b(?:likel|probab|chance|odds|risk|proportion|share).*_", phrasing)
-        subject = _HAS.search(link) and not re.search(r"\b(?:in|for|among|with|when)$", link)
-        responds = _RESPONDS.search(link) or re.search(r"\b(?:in|for|on|of)$", link)
+        responds = _RESPONDS.search(link) or re.search(
+            r"(?<!differ )\b(?:in|for|on|of)( the)?$", link
+        )
+        subject = _HAS.search(link) and not responds
         plain = a.is_group and not responds and (not a.is_flag or not b.is_group)
         turned = not chance and bool(subject or plain or (first.levels and not responds))
     return (second, first) if turned else (first, second)
@@ -150,11 +183,11 @@ def _partners(
     """For columns that the clause sets against nothing: a grouping, time, or the last outcome."""
     if not mains:
         return []
+    times = sorted((v for v in source.usable if v.is_time), key=lambda v: v.kind != "date")
+    if times and re.search(_TRENDS, clause.text, re.I):
+        return [(m, _unsaid(times[0])) for m in mains if m.variable is not times[0]]
     if groups := clause.playing("within") + clause.playing("moderator"):
         return list(product(mains, map(_unsaid, groups)))
-    times = sorted((v for v in source.usable if v.is_time), key=lambda v: v.kind != "date")
-    if times and clause.says(_TRENDS):
-        return [(m, _unsaid(times[0])) for m in mains if m.variable is not times[0]]
     leans = clause.says(rf"(?:it|they|also|too|by|add|include|instead|about)\b|{_ACTS}")
     if tests and leans and not clause.says(_SCREENS):
         outcome = source.variable(tests[-1].outcome)

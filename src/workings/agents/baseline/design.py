@@ -7,7 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from workings.agents.baseline import words
 from workings.agents.baseline.catalogue import MOST_COLUMNS, Source, catalogue
-from workings.agents.baseline.choosing import MOST_DESCRIBED, MOST_SCREENED, choose, explore
+from workings.agents.baseline.choosing import (
+    MOST_DESCRIBED,
+    MOST_SCREENED,
+    choose,
+    explore,
+    is_unmet,
+    substituted,
+)
 from workings.agents.baseline.markup import code, listed
 from workings.agents.baseline.mentions import Finder
 from workings.agents.baseline.question import MOST_CLAUSES, Clause, asks, clauses, parse
@@ -18,6 +25,8 @@ from workings.profiling import Profile
 MOST_TESTS = 20
 MOST_TABLES = 12
 MOST_NAMED = 8
+# In a longer text, only the sentences that ask something are read.
+LONGEST_BRIEF = 200
 
 _BEYOND = {
     r"why|caus|affect|effects? of|impact|influenc|leads? to|driv|because": (
@@ -36,13 +45,17 @@ _BEYOND = {
 
 @dataclass(frozen=True)
 class Design:
-    """`readings` pairs words of the question with columns. `limits` are Markdown sentences."""
+    """`readings` pairs words of the question with columns. `limits` are Markdown sentences.
+
+    `unmet` holds the parts of the question that ask about a relation and got no test.
+    """
 
     sources: dict[str, Source]
     tables: tuple[Table, ...]
     analyses: tuple[Analysis, ...]
     readings: tuple[tuple[str, str], ...]
     limits: tuple[str, ...]
+    unmet: tuple[str, ...]
 
     def declining(self, feedback: Sequence[str]) -> "Design":
         late = (f"This request, which came after the plan was fixed: {code(t)}" for t in feedback)
@@ -56,6 +69,7 @@ class _Draft:
     readings: list[tuple[str, str]] = field(default_factory=list)
     limits: list[str] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
+    unmet: list[str] = field(default_factory=list)
 
     def read(self, text: str, *, feedback: bool = False) -> bool:
         """Takes in one clause, and says whether the analyses changed."""
@@ -66,7 +80,9 @@ class _Draft:
         if feedback and (clause.filters or dropped) and not clause.lists:
             self.analyses = [_narrowed(old, clause, source) for old in self.analyses]
         kept = [a for a in self.analyses if not dropped & {a.outcome, a.predictor}]
-        chosen = choose(clause, source, self.analyses)
+        chosen = substituted(clause, source, self.analyses) or choose(clause, source, self.analyses)
+        if not feedback and asks(text) and is_unmet(clause, chosen):
+            self.unmet.append(text)
         self.analyses = list(dict.fromkeys([*(kept if feedback else self.analyses), *chosen]))
         self._account(clause, source, chosen)
         for other, elsewhere in parsed:
@@ -79,7 +95,7 @@ class _Draft:
 
     def _fit(self, clause: Clause, source: Source) -> float:
         usable = [m.score for m in clause.mentions if m.variable.kind != "unusable"]
-        title = {words.stem(word) for word in words.texts(source.title) if words.is_telling(word)}
+        title = next(finder.title for finder in self.finders if finder.source is source)
         named = len(title & set(map(words.stem, words.texts(clause.text))))
         return sum(usable) + 0.5 * named + 0.4 * any(a.table == source.key for a in self.analyses)
 
@@ -103,7 +119,8 @@ def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
     sources = catalogue(profile, task.descriptions)
     draft = _Draft([Finder(source, task.question) for source in sources])
     asked = [text for text in clauses(task.question) if asks(text)]
-    questions = [text for text in clauses(task.question) if asks(text) or len(task.question) < 200]
+    brief = len(task.question) < LONGEST_BRIEF
+    questions = clauses(task.question) if brief else asked
     if sources:
         for text in questions[:MOST_CLAUSES]:
             draft.read(text)
@@ -115,11 +132,16 @@ def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
         limits.append("The later parts of the question, which asks for more than one study takes.")
     if not analyses:
         limits.insert(0, "The question itself. It asks nothing that could be tied to a column.")
-    elif draft.unmatched:
+    else:
+        limits += [
+            f"{code(t)} It names no two columns to relate." for t in draft.unmet[:MOST_NAMED]
+        ]
+    if analyses and draft.unmatched:
         spare = listed(map(code, dict.fromkeys(draft.unmatched)), MOST_NAMED)
         limits.append(f"Anything that rests on words that matched no column: {spare}.")
-    if not analyses or (not asked and all(a.method == "describe" for a in analyses)):
-        analyses += _exploration(sources, limits)
+    if not analyses or not asked or (not brief and "?" not in task.question):
+        tested = {a.table for a in analyses if a.method != "describe"}
+        analyses += _exploration([s for s in sources if s.key not in tested], limits)
     limits += [
         text for cue, text in _BEYOND.items() if re.search(rf"(?i)\b(?:{cue})", task.question)
     ]
@@ -135,6 +157,7 @@ def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
         _numbered(analyses),
         tuple(dict.fromkeys(draft.readings)),
         tuple(dict.fromkeys(limits)),
+        tuple(draft.unmet[:MOST_NAMED]),
     )
 
 

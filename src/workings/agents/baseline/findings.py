@@ -1,5 +1,7 @@
 """One result in a few plain sentences."""
 
+from itertools import pairwise
+
 from workings.agents.baseline.markup import Stored, code, listed
 from workings.agents.baseline.plan import setting, statement, subject
 from workings.agents.baseline.routines.terms import Analysis
@@ -22,18 +24,18 @@ def answer(analysis: Analysis, result: Stored) -> str:
     """The conclusion in bold, and then the numbers that it rests on."""
     if "problem" in result:
         text = f"**No test was possible for {subject(analysis)}.** {result['problem']}"
-        return f"{text} {_extremes(result)}".strip()
+        return f"{text} {_extremes(analysis, result)}".strip()
     if analysis.method == "describe":
         return _description(analysis, result)
     parts = [
         f"**{_conclusion(analysis, result)}{setting(analysis)}.**",
-        _extremes(result) if analysis.method != "logistic" or "shares" in result else "",
+        _extremes(analysis, result) if analysis.method != "logistic" or "shares" in result else "",
         _size(analysis, result),
         f"Corrected {p_value(result, 'p_holm')}, n = {result.link('n')}.",
         _strata(analysis, result),
     ]
     if not result["significant"]:
-        parts.append("That does not show that there is none.")
+        parts.append("This is a lack of evidence, not proof that there is none.")
     return " ".join(filter(None, parts))
 
 
@@ -72,17 +74,22 @@ def _sought(analysis: Analysis, result: Stored) -> str:
     return f"difference in {outcome} between the groups of {predictor}"
 
 
-def _extremes(result: Stored) -> str:
+def _extremes(analysis: Analysis, result: Stored) -> str:
     """The groups' centres: all of a few, or the two ends of many."""
     skewed = {"log", "rank"} & set(result.get("scales", {}).values())
     kind, key = ("shares", "share") if "shares" in result else ("groups", "mean")
     key = "median" if skewed and key == "mean" else key
+    if analysis.method == "pair":
+        kind = "columns"
+    centres = [part[key] for _, part in result.parts(kind)]
     groups = sorted(result.parts(kind), key=lambda part: -part[1][key])
     told = [f"{part.link(key, part.digits(key))} for {code(label)}" for label, part in groups]
     if not told:
         return ""
     if len(told) <= _MOST_NAMED:
         return f"The observed {key} is {listed(told)}."
+    if kind == "columns" and all(a < b for a, b in pairwise(centres)):
+        return f"The observed {key} rises at every step, from {told[-1]} to {told[0]}."
     return f"The observed {key} runs from {told[-1]} to {told[0]}."
 
 

@@ -36,7 +36,7 @@ def rounded(value: float, digits: int = 3) -> str:
     """To so many significant digits, though never coarser than a whole number."""
     if value == round(value) and abs(value) < 1e12:
         text = f"{round(value):,}"
-    elif 1e-3 <= abs(value) < 1e9:
+    elif 1e-4 <= abs(value) < 1e9:
         text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
     else:
         mantissa, exponent = f"{value:.{digits - 1}e}".split("e")

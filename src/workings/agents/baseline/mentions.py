@@ -37,6 +37,7 @@ class Finder:
 
     def __init__(self, source: Source, context: str) -> None:
         self.source = source
+        self.title = {stem(word) for word in words.texts(source.title) if is_telling(word)}
         self.names = {v: words.texts(v.name)[:12] for v in source.variables}
         self.uses = Counter(stem(word) for name in self.names.values() for word in set(name))
         named = {v.name.casefold(): v for v in source.variables}
@@ -63,7 +64,11 @@ class Finder:
             )
             if mention
         ]
-        return _merged(_best(candidates, said))
+        best = _best(candidates, said)
+        # In "the treated group", the last word is no mention of a column called "group".
+        ends = {m.last + 1 for m in best if m.levels}
+        vague = [m for m in best if not m.levels and not is_telling(said[m.first].text)]
+        return _merged([m for m in best if not (m in vague and m.places <= ends)])
 
     def _weight(self, word: str) -> float:
         if word in FUNCTION or word in words.UNITS:
@@ -81,7 +86,8 @@ class Finder:
         if max(sure for _, _, sure in found) < 0.8 and coverage < 0.45:
             return None
         places = frozenset(place for _, said_at, _ in found for place in said_at)
-        return Mention(variable, places, len(places) * 0.8 + coverage, whole=coverage > 0.85)
+        score = len(places) * 0.81 + coverage - 0.01 * (max(places) - min(places) + 1)
+        return Mention(variable, places, score, whole=coverage > 0.85)
 
     def _glossed(self, variable: Variable, said: list[Word]) -> Mention | None:
         gloss = self.glosses.get(variable, [])
@@ -128,7 +134,7 @@ def _hits(name: str, said: list[Word]) -> list[tuple[range, float]]:
             continue
         if len(word.text) > 3 and len(name) > len(word.text) + 1 and name.endswith(word.text):
             hits.append((range(place, place + 1), 0.6))
-        for size in range(1, 6) if name[0] == word.text[0] and sure < 0.9 else ():
+        for size in range(2, 6) if name[0] == word.text[0] and sure < 0.9 else ():
             phrase = [w.text for w in said[place : place + size]]
             if len(phrase) == size and _stands_for(name, phrase):
                 hits.append((range(place, place + size), 0.9 if len(name) > 2 else 0.55))
@@ -139,7 +145,7 @@ def _stands_for(name: str, phrase: list[str]) -> bool:
     inner = [word for word in phrase if word in FUNCTION and word not in ("of", "per")]
     if inner or phrase[-1] in FUNCTION or any(stem(word) in ASKING for word in phrase):
         return False
-    return (len(phrase) > 1 or len(name) == 2) and words.abbreviates(name, phrase)
+    return words.abbreviates(name, phrase)
 
 
 def _exact(variable: Variable, name: list[str], said: list[Word], sentence: str) -> Mention | None:
@@ -153,17 +159,24 @@ def _exact(variable: Variable, name: list[str], said: list[Word], sentence: str)
             continue
         start, end = run[0].start, run[-1].end
         quoted = sentence[start - 1 : start] in ("`", '"', "“")
-        if len(name) == 1 and not quoted:
-            after = said[place + 1].text if place + 1 < len(said) else "and"
-            as_noun = after in FUNCTION - {"the", "of", "between", "in"} or stem(after) in ASKING
-            if name[0] in FUNCTION and not (len(name[0]) == 1 and as_noun and place):
-                continue
-            if stem(name[0]) in ASKING and (run[0].text != name[0] or not as_noun):
-                continue
+        if len(name) == 1 and not quoted and not _is_name(name[0], said, place):
+            continue
         literal = variable.name in sentence[max(0, start - 3) : end + 3]
         score = len(name) * 0.8 + 1.1 + 0.05 * literal
         return Mention(variable, frozenset(range(place, place + len(name))), score)
     return None
+
+
+def _is_name(name: str, said: list[Word], place: int) -> bool:
+    """Whether a word such as "a" or "change" is used here as the name of something."""
+    after = said[place + 1].text if place + 1 < len(said) else "and"
+    verb = stem(after) in ASKING and after.endswith(("ed", "s", "ry", "end", "fer", "ict"))
+    noun = verb or after in FUNCTION - {"the", "of", "between", "in", "more", "less", "much"}
+    if name in FUNCTION:
+        return len(name) == 1 and noun and place > 0 and name != "s"
+    return stem(name) not in ASKING or (
+        said[place].text == name and (noun or stem(after) in ASKING)
+    )
 
 
 def _spelled_out(variable: Variable, name: list[str], said: list[Word]) -> Mention | None:
@@ -182,24 +195,31 @@ def _levels(variable: Variable, said: list[Word], sentence: str) -> list[Mention
         name = words.texts(level)
         for place in range(len(said) - len(name) + 1) if name else ():
             run = said[place : place + len(name)]
-            spelled = sentence[run[0].start : run[-1].end]
-            if len(name) == 1 and words.synonymous(name[0], run[0].text):
-                fits = len(name[0]) > 1 or variable.kind == "binary"
-            elif any(map(is_telling, name)):
-                fits = all(likeness(a, b.text) > 0.9 for a, b in zip(name, run, strict=True))
-            else:
-                # "Control" is a level in "the control group", and a verb in "control for".
-                verb = re.match(r"\s+(for|of|with)\b", sentence[run[-1].end :])
-                plain = name[0] in FUNCTION or name[0].isdigit() or len(name[0]) == 1
-                capital = spelled == level and level.isupper() and place > 0 and level != "I"
-                fits = not verb and (
-                    capital if plain else stem(spelled.lower()) == stem(level.lower())
-                )
-            if fits:
-                places = frozenset(range(place, place + len(name)))
-                found.append(Mention(variable, places, len(name) * 0.8 + 0.85, (level,)))
-                break
+            if not _names_level(level, run, sentence, binary=variable.kind == "binary"):
+                continue
+            score = len(name) * 0.8 + (1.12 if name == [word.text for word in run] else 0.85)
+            places = frozenset(range(place, place + len(name)))
+            if place and likeness(variable.name.casefold(), said[place - 1].text) > 0.9:
+                score += 0.8
+            found.append(Mention(variable, places, score, (level,)))
+            break
     return found
+
+
+def _names_level(level: str, run: list[Word], sentence: str, *, binary: bool) -> bool:
+    name, spelled = words.texts(level), sentence[run[0].start : run[-1].end]
+    if len(name) == 1 and words.synonymous(name[0], run[0].text):
+        return len(name[0]) > 1 or binary
+    if any(map(is_telling, name)):
+        return all(
+            likeness(part, word.text) > 0.9 or (len(part) > 4 and word.text.startswith(part))
+            for part, word in zip(name, run, strict=True)
+        )
+    if name[0] in FUNCTION or name[0].isdigit() or len(name[0]) == 1:
+        return spelled == level and level.isupper() and run[0].start > 0 and level != "I"
+    # "Control" is a level in "the control group", and a verb in "control for".
+    verb = re.match(r"\s+(for|of|than)\b", sentence[run[-1].end :])
+    return not verb and spelled.casefold() in (level.casefold(), f"{level.casefold()}s")
 
 
 def _best(candidates: list[Mention], said: list[Word]) -> list[Mention]:

@@ -41,7 +41,7 @@ def subject(analysis: Analysis) -> str:
 def statement(analysis: Analysis) -> str:
     outcome, predictor = code(analysis.outcome), code(analysis.predictor)
     if analysis.method == "pair":
-        claim = f"{listed(map(code, analysis.columns), 8)} differ within rows"
+        claim = f"{listed(map(code, analysis.columns), 8)} differ when compared row by row"
     elif analysis.moderator:
         claim = f"The relation of {outcome} to {predictor} varies with {code(analysis.moderator)}"
     elif analysis.method == "compare":

@@ -21,7 +21,9 @@ _BREAK = re.compile(
 )
 _ASKS = re.compile(
     r"[?？]|^\W*(?:please |also |then )*(?:how|what|which|why|is|are|do|does|did|can|compare|test"
-    r"|regress|correlate|predict|model|explain|summari[sz]e|describe|plot|show)\b|\bwhether\b"
+    r"|regress|correlate|predict|model|explain|summari[sz]e|describe|plot|show)\b"
+    r"|\b(?:whether|how|compare|investigate|examine|quantify|affects?|influences?|predicts?)\b"
+    r"|\b(?:associated|correlated|related|linked) (?:with|to)\b"
     r"|\b(?:relationship|association|correlation|difference)s? between|\b(?:effect|impact)s? of"
     r"|\b(?:vs|versus|depends? on|var(?:y|ies) (?:with|by)|differs?)\b"
     r"|^(?:\S+ ){1,4}by(?: \S+){1,4}$",
@@ -51,6 +53,9 @@ _JOINED = re.compile(rf"(?:\w+ )?(?:,|and|or|, and|, or|as well as)(?: by| with|
 _AMONG = re.compile(r"\b(?:among|amongst|in|for|only|within|of|on|at|from)(?: the| only)?$")
 _GROUPING = re.compile(rf"\b(?:by|between|across|among|per|which){_FILLER}(?: \w+)?$")
 _LINK = re.compile(r"\b(?:relation\w*|association|correlation|effect|slope|link|impact|trend)\b")
+_WHEN = re.compile(r"\b(?:when|once|after|if|with)(?: both| the)?$")
+_HELD = re.compile(r"(?:\S+ ){0,7}(?:considered|controlled|held|accounted|adjusted|taken into)")
+_ACCOUNTS = r"mediat|confound|explain|account"
 _CHANGES = re.compile(r"\b(?:differ|var[yi]|depend|chang|same|stronger|weaker|affected|hold)")
 
 
@@ -90,14 +95,18 @@ def parse(text: str, finder: Finder) -> Clause:
     taken = {place for mention in mentions for place in mention.places}
     phrases = {m.variable: text[said[m.first].start : said[m.last].end] for m in mentions}
     spare = [w for place, w in enumerate(said) if place not in taken and words.is_telling(w.text)]
+    spare = [w for w in spare if words.stem(w.text) not in finder.title]
     clause = Clause(text, mentions, phrases, [text[w.start : w.end] for w in spare])
     role: Role = "main"
     end, carried = 0, ""
     for mention in (m for m in mentions if m.variable.kind != "unusable"):
         gap = _plain(text[end : said[mention.first].start])
+        if mention.variable.label and mention.variable.is_group and not _GROUPING.search(gap):
+            continue
         joined = bool(end) and _is_joined(gap, role)
         end = max(end, said[mention.last].end)
-        role = _role(clause, mention, gap, role if joined else None)
+        held = _WHEN.search(gap) and _HELD.match(_plain(text[end:]))
+        role = "control" if held else _role(clause, mention, gap, role if joined else None)
         if mention.levels and (role in ("filter", "dropped") or len(mention.levels) > 1):
             clause.filters += _filter(mention, exclude=role == "dropped")
             role = "filter" if role == "dropped" else role
@@ -111,7 +120,17 @@ def parse(text: str, finder: Finder) -> Clause:
             clause.gaps.append(f"{carried} {gap}".strip())
             carried = ""
     clause.gaps.append(f"{carried} {_plain(text[end:])}".strip())
+    _recast(clause)
     return clause
+
+
+def _recast(clause: Clause) -> None:
+    """In "does A moderate the link between B and C?", A is not one of the two that are linked."""
+    linked = sum(map(len, clause.lists[1:])) > 1 and _LINK.search(clause.gaps[1])
+    if linked:
+        role: Role = "control" if re.search(_ACCOUNTS, clause.gaps[1]) else "moderator"
+        clause.roles.setdefault(role, []).extend(m.variable for m in clause.lists.pop(0))
+        del clause.gaps[0]
 
 
 def _plain(text: str) -> str:

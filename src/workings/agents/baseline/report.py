@@ -1,5 +1,6 @@
 """The report, written from the design and the saved results."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -37,7 +38,8 @@ def report(question: str, design: Design, results: dict[str, Any]) -> str:
         for analysis in explored:
             about = "distributions" if analysis.method == "describe" else subject(analysis)
             blocks.append(f"### {analysis.key.upper()}: {about}")
-            blocks += section(analysis, stored.at(analysis.key), answered=False)
+            result = stored.at(analysis.key)
+            blocks += section(analysis, result, answered=bool(result.get("significant")))
     blocks += [
         "## Data and methods",
         *_methods(design, stored),
@@ -75,7 +77,9 @@ def _title(design: Design) -> str:
 
 
 def _question(question: str) -> list[str]:
-    return [f"Question: {code(question, 700)}"]
+    # As code, the question's own numbers and markup are not taken for the report's.
+    plain = re.fullmatch(r"[A-Za-z][A-Za-z ,.?'-]{0,700}", question.strip())
+    return [f"> {question.strip()}" if plain else f"> {code(question, 700)}"]
 
 
 def _opening(design: Design, stored: Stored) -> list[str]:
@@ -83,11 +87,17 @@ def _opening(design: Design, stored: Stored) -> list[str]:
     explored = [analysis for analysis in design.analyses if analysis.exploratory]
     if not design.readings:
         blocks.append(
-            "**The question names no column of the data, so this report does not answer it.** "
+            "**The question names no column to analyse, so this report does not answer it.** "
             "What follows is an exploratory description of each table. To get a test, name the "
             'columns, as in "How does A vary with B?".'
         )
-    elif explored:
+    elif design.unmet:
+        blocks.insert(
+            0,
+            f"**Not answered:** {listed(map(code, design.unmet))} That needs two columns, and the "
+            "words used do not name two. Use the names in the file's header to get a test.",
+        )
+    if design.readings and explored:
         blocks.append("The search below is exploratory, and needs confirming on other data.")
     points = [point for analysis in explored if (point := _point(analysis, design, stored))]
     blocks += ["\n".join(f"- {point}" for point in points)] * bool(points)
@@ -107,8 +117,7 @@ def _point(analysis: Analysis, design: Design, stored: Stored) -> str:
     result, title = stored.at(analysis.key), code(design.sources[analysis.table].title)
     if result.get("significant"):
         return f"In {title}: {answer(analysis, result)}"
-    paired = any(a.method == "pair" and a.table == analysis.table for a in design.analyses)
-    if analysis.method != "describe" or paired or not result.get("columns"):
+    if analysis.method not in ("describe", "pair") or not result.get("columns"):
         return ""
     medians = [f"{part.link('median')} for {code(name)}" for name, part in result.parts("columns")]
     return f"In {title}, the median is {listed(medians[:4])}."

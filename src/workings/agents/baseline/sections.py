@@ -83,9 +83,8 @@ def _summaries(analysis: Analysis, result: Stored) -> list[str]:
             if k in kept
         ]
         cut = ", for the largest groups" * (len(kept) < len(groups))
-        blocks += [f"{code(measured)} by {code(by)}{cut}:"] * bool(by)
-        header = ["Group" if by else "Column", "n", "Mean", "95% CI", "Median", "SD"]
-        blocks.append(table(header, rows))
+        blocks.append(f"{code(measured)} by {code(by)}{cut}:")
+        blocks.append(table(["Group", "n", "Mean", "95% CI", "Median", "SD"], rows))
     if columns := list(result.parts("columns")):
         keys = ("n", "mean", "median", "sd", "q1", "q3", "min", "max")
         header = ["Column", "n", "Mean", "Median", "SD", "Q1", "Q3", "Min", "Max"]

@@ -42,16 +42,17 @@ _VAGUE = """amount avg category code count flag group index kind level measure n
 UNITS = frozenset(
     re.split(
         r"\s+",
-        """c cm deg dl eur f ft g gbp h ha hz k kg km kph kw kwh l lb lbs m mg ml mm mmhg mmol mph ms
-        mw mwh nm oz ppm s sec um usd yr yrs""",
+        """c cm deg dl eur f ft g gbp h ha hz k kg km kph kw kwh l lb lbs m mg ml mm mmhg mmol mph
+        ms mw mwh nm oz ppm s sec um usd yr yrs""",
     )
 )
 _SYNONYMS = """sex gender; male men man boy m; female women woman girl f; age old young aged;
-    weight mass heavy weigh heavier; height tall; length long; width wide; depth deep;
+    weight mass heavy weigh wt; height tall ht; length long; width wide; depth deep; year yr;
     speed velocity fast; price cost expensive cheap; income wage salary earn pay;
     education schooling; race ethnicity ethnic; death die died mortality dead;
     temperature hot warm cold; rain rainfall precipitation; country nation; sales revenue;
-    treatment arm intervention; job occupation; child children kid; number count num n"""
+    treatment arm intervention; job occupation; child children kid; number count num n;
+    horsepower hp; hour hr; quantity qty; percent percentage pct; average avg"""
 
 
 class Word(NamedTuple):
@@ -114,8 +115,8 @@ def likeness(name: str, word: str) -> float:
     short, long = sorted((stem(name), stem(word)), key=len)
     if (len(name) > 2 and word.startswith(name)) or (len(short) > 3 and long.startswith(short)):
         return 0.7
-    # As "wt" is of "weight": consonants only, with both ends kept.
-    bare = len(name) > 1 and not re.search("[aeiou]", name[1:])
+    # As "hgt" is of "height": consonants only, with both ends kept.
+    bare = len(name) > 2 and not re.search("[aeiou]", name[1:])
     return 0.6 if bare and re.fullmatch(".*".join(name) + "s?", word) else 0
 
 

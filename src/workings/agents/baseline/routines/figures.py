@@ -12,11 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from . import models
 from .sample import Sample
-from .summaries import by_group, share
+from .summaries import by_group, serial_notes, share
 from .terms import Analysis, Result
 
 MOST_POINTS = 3000
@@ -27,7 +27,7 @@ _COLOURS = [BLUE, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", RED, "#555555", "#
 _WIDE_FONTS = ("Noto Sans CJK JP", "WenQuanYi Zen Hei", "Arial Unicode MS", "PingFang SC")
 
 
-def save_figure(sample: Sample, analysis: Analysis, result: Result, path: Path) -> str:
+def save_figure(sample: Sample, analysis: Analysis, result: Result, file: str, path: Path) -> str:
     """Returns the caption, or nothing if the analysis has no figure."""
     fonts = sorted({font.name for font in fontManager.ttflist} & set(_WIDE_FONTS))
     style = {
@@ -42,6 +42,8 @@ def save_figure(sample: Sample, analysis: Analysis, result: Result, path: Path) 
         warnings.simplefilter("ignore")
         figure = Figure(figsize=(7, 4.4), layout="constrained")
         caption = _draw(figure, sample, analysis, result)
+        if analysis.columns:
+            figure.suptitle(_short(file.removeprefix("data/"), 60))
         if caption:
             figure.savefig(path, dpi=130, metadata={"Software": None})
     return caption
@@ -52,16 +54,15 @@ def _draw(figure: Figure, sample: Sample, analysis: Analysis, result: Result) ->
         return _distributions(figure, sample, result)
     if analysis.moderator:
         return ""
+    if analysis.method == "pair":
+        return _side_by_side(figure, sample, analysis.columns)
     axes = figure.subplots()
     outcome, predictor = analysis.outcome, analysis.predictor
-    if analysis.method == "pair":
-        columns = {name: sample.rows[name] for name in analysis.columns}
-        axes.set(ylabel="column", title="Like columns, side by side")
-        return _boxes(figure, axes, columns, "value", sample.scales[analysis.columns[0]])
     axes.set_title(_wrap(f"{_short(outcome, 60)} by {_short(predictor, 60)}", 65))
     if not sample.is_factor(predictor):
+        caption = (_chances if "event" in result else _scatter)(axes, sample, analysis, result)
         _scale_axis(axes, "x", predictor, sample.scales[predictor])
-        return (_chances if "event" in result else _scatter)(axes, sample, analysis, result)
+        return caption
     axes.set_ylabel(_wrap(predictor))
     if "shares" in result:
         return _shares(figure, axes, result["shares"], f"{outcome} = {result['event']}")
@@ -90,17 +91,28 @@ def _scale_axis(axes: Axes, which: str, name: str, scale: str, width: int = 45) 
     axis = axes.xaxis if which == "x" else axes.yaxis
     if scale == "log":
         axes.set(**{f"{which}scale": "log"})
+        low, high = axis.get_view_interval()
+        steps = (1, 2, 5) if high < 30 * low else (1,)
+        axis.set_major_locator(LogLocator(subs=steps) if high > 4 * low else MaxNLocator(4))
         # The default labels are written as maths, which is off so that names stay text.
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        powers = high >= 30 * low and (low < 1e-3 or high > 1e5)
+        axis.set_major_formatter(_power if powers else "{x:g}")
         axis.set_minor_formatter(NullFormatter())
     elif scale == "years":
         axis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _power(value: float, _: float) -> str:
+    return "10" + str(round(math.log10(value))).translate(
+        str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+    )
 
 
 def _boxes(figure: Figure, axes: Axes, every: dict[str, pd.Series], name: str, scale: str) -> str:
     largest = set(sorted(every, key=lambda label: -len(every[label]))[:MOST_ROWS])
     groups = {label: values for label, values in every.items() if label in largest}
     figure.set_figheight(max(3.2, 1.4 + 0.36 * len(groups)))
+    axes.use_sticky_edges = False
     jitter = np.random.default_rng(0)
     for place, values in enumerate(groups.values()):
         shown = values.iloc[_some(len(values), MOST_POINTS // len(groups))]
@@ -110,7 +122,6 @@ def _boxes(figure: Figure, axes: Axes, every: dict[str, pd.Series], name: str, s
         axes.barh(place, high - low, 0.6, low, fill=False, edgecolor="#222222")
         axes.vlines(middle, place - 0.3, place + 0.3, color=RED, linewidth=2)
     axes.set_yticks(range(len(groups)), [f"{_short(k)} (n={len(v):,})" for k, v in groups.items()])
-    axes.use_sticky_edges = False
     axes.invert_yaxis()
     _scale_axis(axes, "x", name, scale)
     thinned = max(map(len, groups.values())) > MOST_POINTS // len(groups)
@@ -119,6 +130,22 @@ def _boxes(figure: Figure, axes: Axes, every: dict[str, pd.Series], name: str, s
         + ("Dots are a random sample of rows." if thinned else "Each dot is a row.")
         + (" Only the largest groups are drawn." if len(groups) < len(every) else "")
     )
+
+
+def _side_by_side(figure: Figure, sample: Sample, names: tuple[str, ...]) -> str:
+    columns, scale = {name: sample.rows[name] for name in names}, sample.scales[names[0]]
+    ordered = all(serial_notes(values) for values in columns.values())
+    axes = figure.add_subplot(1, 1 + ordered, 1, ylabel="column")
+    caption = _boxes(figure, axes, columns, "value", scale)
+    if not ordered:
+        return caption
+    figure.set_figwidth(12)
+    axes = figure.add_subplot(1, 2, 2, xlabel="row")
+    shown = sample.rows.iloc[_some(len(sample.rows))][list(names)]
+    axes.plot(shown.index + 1, shown, color=BLUE, alpha=0.4, linewidth=0.7)
+    axes.plot(shown.index + 1, shown.mean(axis=1), color=RED)
+    _scale_axis(axes, "y", "value", scale)
+    return f"{caption} On the right is each column in the file's order, with their mean in red."
 
 
 def _opacity(points: int) -> float:
@@ -238,7 +265,7 @@ def _distributions(figure: Figure, sample: Sample, result: Result) -> str:
         axes.hist(values, list(edges), color=BLUE, edgecolor="white", linewidth=0.4)
         axes.axvline(values.median(), color=RED)
         axes.set_ylabel("rows")
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_locator(MaxNLocator(4))
         _scale_axis(axes, "x", name, sample.scales[name], 32)
     median = " A red line marks each median." * bool(result["columns"])

@@ -24,6 +24,10 @@ from .terms import Analysis, Result, UntestableError
 
 MOST_CONTRASTED = 8
 _RESAMPLES = 9999
+_RANKED = (
+    "Where values are skewed, tied or few, the p-value compares ranks while the interval is for "
+    "means, so the two can disagree."
+)
 _NO_CONTRASTS = "There are too many groups to contrast one by one, so only the whole was tested."
 
 
@@ -44,7 +48,8 @@ def compare(sample: Sample, analysis: Analysis) -> Result:
     notes += serial_notes(pd.concat([v - v.mean() for v in groups.values()]).sort_index())
     if len(groups) == 2:
         first, second = groups
-        return result | _two_groups(groups, first, second, scale) | {"notes": notes}
+        contrast = _two_groups(groups, first, second, scale)
+        return result | contrast | {"notes": notes + contrast["notes"]}
     if len(groups) <= MOST_CONTRASTED:
         pairs = combinations(groups, 2)
         result["contrasts"] = {f"{b} vs {a}": _two_groups(groups, a, b, scale) for a, b in pairs}
@@ -62,11 +67,12 @@ def _two_groups(groups: dict[str, pd.Series], first: str, second: str, scale: Sc
     pooled = np.sqrt(((m - 1) * a.var() + (n - 1) * b.var()) / (m + n - 2))
     g = difference / pooled * (1 - 3 / (4 * (m + n) - 9))
     test, p = "Welch's t-test", 2 * stats.t.sf(abs(difference / error), freedom)
-    rises = difference > 0
+    rises, notes = difference > 0, []
     if scale == "rank" or min(a.nunique(), b.nunique()) < 2 or _lopsided([a, b]):
-        ranked = stats.mannwhitneyu(b, a)
-        test, p, rises = "Mann–Whitney test", ranked.pvalue, ranked.statistic > m * n / 2
+        test, notes = "Mann–Whitney test", [_RANKED]
+        p, rises = _mann_whitney(a, b)
     return {
+        "notes": notes,
         "test": test,
         "first": first,
         "second": second,
@@ -75,6 +81,18 @@ def _two_groups(groups: dict[str, pd.Series], first: str, second: str, scale: Sc
         **around("hedges_g", g, Z * np.sqrt(1 / m + 1 / n + g**2 / (2 * (m + n)))),
         "p": p,
     }
+
+
+def _mann_whitney(a: pd.Series, b: pd.Series) -> tuple[float, bool]:
+    """The p-value, and whether `b` tends to be the higher."""
+    found, fewer = stats.mannwhitneyu(b, a), min(len(a), len(b))
+    shift, ranks = found.statistic - len(a) * len(b) / 2, pd.concat([a, b]).rank().to_numpy()
+    if fewer >= 8 or len(set(ranks)) == len(ranks):
+        return found.pvalue, shift > 0
+    # With ties, the normal approximation is far too bold for a small group.
+    draws, centred = np.random.default_rng(0), ranks - ranks.mean()
+    sums = [draws.choice(centred, fewer, replace=False).sum() for _ in range(_RESAMPLES)]
+    return (1 + (np.abs(sums) >= abs(shift)).sum()) / (1 + _RESAMPLES), shift > 0
 
 
 def _lopsided(groups: list[pd.Series]) -> bool:
@@ -115,7 +133,7 @@ def _several_groups(groups: list[pd.Series], scale: Scale) -> Result:
 def pair(sample: Sample, analysis: Analysis) -> Result:
     """Like measurements of the same rows: a paired test of two, or Friedman's test of more."""
     names, n = analysis.columns, len(sample.rows)
-    result: Result = {"groups": {name: summary(sample.rows[name]) for name in names}}
+    result: Result = {"columns": {name: summary(sample.rows[name]) for name in names}}
     if n < 3:
         return result | {"problem": "Fewer than three rows are complete."}
     if sample.rows[list(names)].eq(sample.rows[names[0]], axis=0).all(axis=None):

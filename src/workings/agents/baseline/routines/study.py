@@ -39,7 +39,8 @@ def run(tables: Sequence[Table], analyses: Sequence[Analysis], root: Path = Path
         result, image = results[analysis.key], f"images/{analysis.key}.png"
         if "problem" not in result:
             sample = draw(frames[analysis.table], analysis)
-            if caption := save_figure(sample, analysis, result, root / "report" / image):
+            title = next(table.path for table in tables if table.key == analysis.table)
+            if caption := save_figure(sample, analysis, result, title, root / "report" / image):
                 result |= {"figure": image, "caption": caption}
         print(analysis.key, result.get("problem") or result.get("test") or "described")
     text = json.dumps(results, indent=1, ensure_ascii=False, allow_nan=False)
