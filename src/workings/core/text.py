@@ -1,5 +1,6 @@
 """Text that comes from outside: decoding it, and making it safe to store and show."""
 
+import math
 import re
 
 # What editors and spreadsheets save. With every encoding allowed, cp1252 gets misnamed.
@@ -12,7 +13,9 @@ def decode(content: bytes) -> str | None:
     """The text of a file as a user saved it, or None if it is not text."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1.0).best()
+    # The library's own ranking can prefer cp1252 for valid UTF-8, and so garble a minus sign.
+    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda each: ENCODINGS.index(each.encoding), default=None)
     return None if match is None else str(match)
 
 
