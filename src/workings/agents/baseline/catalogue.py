@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from workings import profiling
 from workings.agents.baseline import words
+from workings.agents.baseline.markup import code
 from workings.agents.baseline.routines import terms
 from workings.core.layout import DATA
 
@@ -135,8 +136,8 @@ def _variable(column: profiling.Column, position: int, rows: int) -> Variable:
         flaw = "it is an identifier"
     elif column.type == "date" and not column.date_format:
         flaw = "its dates could have the day or the month first; save them as YYYY-MM-DD"
-    elif column.type == "text" and distinct > 20 and "not plain numbers" in (column.note or ""):
-        flaw = "some of its values are not plain numbers"
+    elif column.type == "text" and distinct > 6 and "not plain numbers" in (column.note or ""):
+        flaw = f"it mixes numbers with other text ({code(column.note or '')})"
     elif column.type == "text" and distinct > MOST_GROUPS:
         flaw = "it is text with too many different values"
     if flaw:
@@ -144,7 +145,7 @@ def _variable(column: profiling.Column, position: int, rows: int) -> Variable:
     label = bool(_IDENTIFIER.fullmatch(name))
     if column.type == "date":
         return Variable(column, position, "date")
-    if distinct == 2 or column.type == "boolean":
+    if column.type == "boolean" or (distinct == 2 and (column.type == "text" or present > 4)):
         return Variable(column, position, "binary")
     if column.type == "text":
         return Variable(column, position, "category", label=label or 2 * distinct > present)

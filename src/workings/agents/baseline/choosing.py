@@ -61,7 +61,9 @@ def _alone(clause: Clause, mains: list[Mention], source: Source) -> list[Analysi
 
 def is_unmet(clause: Clause, chosen: list[Analysis]) -> bool:
     """Whether the clause asks about a relation and got no more than a description."""
-    relates = clause.says(f"{_MUTUAL}|{_ACTS}|{_MOVES}|differ|var[yi]|depend|than|effect|compar")
+    relates = clause.says(
+        f"{_MUTUAL}|{_ACTS}|{_MOVES}|differ|var[yi]|depend|than|effect|compar|{_TRENDS}"
+    )
     return relates and all(analysis.method == "describe" for analysis in chosen)
 
 
@@ -246,9 +248,9 @@ def _qualified(test: Analysis, clause: Clause, source: Source) -> list[Analysis]
         others = tuple(name for name in test.controls if name != variable.name)
         shared = replace(test, factors=(*test.factors, *coded), controls=others, within="")
         few = grouped and (variable.column.distinct or 0) <= MOST_STRATA
-        found.append(replace(shared, within=variable.name) if few else test)
         if modelled and (variable in moderators or not few):
             found.append(replace(shared, method=modelled.method, moderator=variable.name))
+        found.append(replace(shared, within=variable.name) if few else test)
     return found or [test]
 
 

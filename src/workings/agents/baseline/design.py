@@ -47,7 +47,7 @@ _BEYOND = {
 class Design:
     """`readings` pairs words of the question with columns. `limits` are Markdown sentences.
 
-    `unmet` holds the parts of the question that ask about a relation and got no test.
+    `unmet` holds the parts of the question that ask about a relation and got no test, and why.
     """
 
     sources: dict[str, Source]
@@ -82,7 +82,7 @@ class _Draft:
         kept = [a for a in self.analyses if not dropped & {a.outcome, a.predictor}]
         chosen = substituted(clause, source, self.analyses) or choose(clause, source, self.analyses)
         if not feedback and asks(text) and is_unmet(clause, chosen):
-            self.unmet.append(text)
+            self.unmet.append(f"{code(text)} {_obstacle(clause, source)}")
         self.analyses = list(dict.fromkeys([*(kept if feedback else self.analyses), *chosen]))
         self._account(clause, source, chosen)
         for other, elsewhere in parsed:
@@ -132,10 +132,7 @@ def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
         limits.append("The later parts of the question, which asks for more than one study takes.")
     if not analyses:
         limits.insert(0, "The question itself. It asks nothing that could be tied to a column.")
-    else:
-        limits += [
-            f"{code(t)} It names no two columns to relate." for t in draft.unmet[:MOST_NAMED]
-        ]
+    limits += draft.unmet[:MOST_NAMED]
     if analyses and draft.unmatched:
         spare = listed(map(code, dict.fromkeys(draft.unmatched)), MOST_NAMED)
         limits.append(f"Anything that rests on words that matched no column: {spare}.")
@@ -159,6 +156,14 @@ def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
         tuple(dict.fromkeys(limits)),
         tuple(draft.unmet[:MOST_NAMED]),
     )
+
+
+def _obstacle(clause: Clause, source: Source) -> str:
+    flawed = [mention.variable for mention in clause.mentions if mention.variable.flaw]
+    if clause.says("time|trend"):
+        flawed += [v for v in source.variables if v.flaw and v.column.type == "date"]
+    reasons = [f"{code(variable.name)} cannot be used: {variable.flaw}." for variable in flawed]
+    return " ".join(reasons) or "It does not name two columns; use the names in the file's header."
 
 
 def _needs(analysis: Analysis) -> list[str]:

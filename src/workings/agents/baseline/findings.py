@@ -1,5 +1,7 @@
 """One result in a few plain sentences."""
 
+from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise
 
 from workings.agents.baseline.markup import Stored, code, listed
@@ -23,20 +25,39 @@ _MOST_NAMED = 3
 def answer(analysis: Analysis, result: Stored) -> str:
     """The conclusion in bold, and then the numbers that it rests on."""
     if "problem" in result:
-        text = f"**No test was possible for {subject(analysis)}.** {result['problem']}"
-        return f"{text} {_extremes(analysis, result)}".strip()
+        return _untested(analysis, result)
     if analysis.method == "describe":
         return _description(analysis, result)
+    if "first" in result:
+        # The sentence names both groups already.
+        rules = (rule for rule in analysis.filters if rule.column != analysis.predictor)
+        analysis = replace(analysis, filters=tuple(rules))
+    modelled = analysis.method in ("regress", "logistic")
+    grouped = not analysis.moderator and (analysis.method != "logistic" or "shares" in result)
+    conclusion = f"{_conclusion(analysis, result)}{setting(analysis)}."
     parts = [
-        f"**{_conclusion(analysis, result)}{setting(analysis)}.**",
-        _extremes(analysis, result) if analysis.method != "logistic" or "shares" in result else "",
-        _size(analysis, result),
+        f"{_strata(analysis, result)}\n\nWith those groups pooled: {conclusion}"
+        if "strata" in result
+        else f"**{conclusion}**",
+        _extremes(analysis, result) if grouped else "",
+        _size(analysis, result) or (_contrasts(result) if modelled else ""),
         f"Corrected {p_value(result, 'p_holm')}, n = {result.link('n')}.",
-        _strata(analysis, result),
+        "" if result["significant"] else "This is a lack of evidence, not proof of no relation.",
+        *(result["notes"] if modelled else ()),
     ]
-    if not result["significant"]:
-        parts.append("This is a lack of evidence, not proof that there is none.")
     return " ".join(filter(None, parts))
+
+
+def _untested(analysis: Analysis, result: Stored) -> str:
+    groups = sorted(result.parts("groups"), key=lambda part: part[1]["mean"])
+    if len(groups) > 1 and all(part["n"] == 1 for _, part in groups):
+        low, high = (f"{code(k)} ({part.link('mean')})" for k, part in (groups[0], groups[-1]))
+        return (
+            f"**{code(analysis.outcome)} is highest for {high} and lowest for {low}"
+            f"{setting(analysis)}.** Each group has one row, so there is no test."
+        )
+    text = f"**No test was possible for {subject(analysis)}.** {result['problem']}"
+    return f"{text} {_extremes(analysis, result)}".strip()
 
 
 def p_value(result: Stored, key: str) -> str:
@@ -51,6 +72,8 @@ def _conclusion(analysis: Analysis, result: Stored) -> str:
     way = "higher" if result.get("rises") else "lower"
     if "event" in result:
         outcome = f"The chance that {outcome} is {code(result['event'])}"
+    if "counts" in result:
+        outcome = f"The mix of {outcome}"
     if analysis.moderator or (analysis.method == "pair" and "first" not in result):
         return statement(analysis).removesuffix(f"{setting(analysis)}.")
     if analysis.method == "pair":
@@ -122,14 +145,16 @@ def _slope(analysis: Analysis, result: Stored) -> str:
     if analysis.moderator:
         term = f" for {code(result['term'])}" if result["term"] else ""
         return f"The interaction's coefficient{term} is {result.estimate('coefficient')}."
-    steps = {"log": "doubling", "years": "further year", "days": "further day"}
-    step = (
-        f"Each {steps.get(result['scales'].get(analysis.predictor), 'further unit')} of {predictor}"
+    steps = {"log": f"doubling of {predictor}", "years": "further year", "days": "further day"}
+    step = "Each " + steps.get(
+        result["scales"].get(analysis.predictor), f"further unit of {predictor}"
     )
     step = code(result["term"]) if result["term"] else step
     if analysis.method == "logistic":
         text = f"The logit coefficient is {coefficient} (95% CI {result.span('coefficient')})."
-        text += f" {step} goes with an odds ratio of {result.estimate('odds_ratio')}."
+        text += f" {step} goes with an odds ratio of {result.estimate('odds_ratio')}"
+        spread = f", and each standard deviation with one of {result.link('odds_ratio_per_sd')}"
+        text += spread * ("odds_ratio_per_sd" in result) + "."
     elif "ratio" in result:
         text = f"{step} goes with a ratio of {result.estimate('ratio')} in {outcome}."
     else:
@@ -144,22 +169,41 @@ def _slope(analysis: Analysis, result: Stored) -> str:
     return text
 
 
-def _strata(analysis: Analysis, result: Stored) -> str:
-    if "strata" not in result:
+def _contrasts(result: Stored) -> str:
+    contrasts = list(result.parts("contrasts"))
+    if not 0 < len(contrasts) <= _MOST_NAMED:
         return ""
-    clear = [code(label) for label, part in result.parts("strata") if part.get("significant")]
-    ways = {part.get("rises") for _, part in result.parts("strata") if part.get("significant")}
-    which = listed(clear) if clear else "none of them"
-    text = f"Taking the groups of {code(analysis.within)} one at a time, it is clear in {which}."
-    if ways - {result.get("rises"), None} and "rises" in result:
-        text += " **In at least one group it runs the other way**; see the table below."
+    told = listed(f"{part.estimate('coefficient')} for {code(label)}" for label, part in contrasts)
+    return f"The model's coefficients are {told}."
+
+
+def _strata(analysis: Analysis, result: Stored) -> str:
+    """What holds in each group, which comes first because pooling can hide or reverse it."""
+    found = defaultdict(list)
+    tested = [(label, part) for label, part in result.parts("strata") if "p" in part]
+    for label, part in tested:
+        scaled = Stored(part.values | {"scales": result["scales"]})
+        found[_conclusion(analysis, scaled)].append(code(label))
+    if not tested:
+        return f"**No group of {code(analysis.within)} could be tested by itself.**"
+    text = " ".join(
+        f"**{conclusion} within {code(analysis.within)} {listed(labels)}.**"
+        for conclusion, labels in found.items()
+    )
+    effect = result.get("effect")
+    if len(tested) <= 2 * _MOST_NAMED and all(effect in part for _, part in tested):
+        sizes = listed(f"{part.estimate(effect)} for {code(label)}" for label, part in tested)
+        text += f" By group, the {EFFECTS[effect]} is {sizes}."
+    ways = {part.get("rises") for _, part in tested if part["significant"]}
+    if result["significant"] and "rises" in result and ways == {not result["rises"]}:
+        text += " Pooling the groups reverses the direction."
     return text
 
 
 def _description(analysis: Analysis, result: Stored) -> str:
     told = [
         f"**{code(name)}{setting(analysis)}** has mean {part.estimate('mean')} and median "
-        f"{part.link('median')}, and runs from {part.link('min')} to {part.link('max')} "
+        f"{part.link('median')}, and runs from {part.between('min', 'max')} "
         f"(n = {part.link('n')})."
         for name, part in result.parts("columns")
     ]

@@ -15,6 +15,8 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 def code(text: str, most: int = 200) -> str:
     text = clip(" ".join(printable(text).split()), most) or " "
+    # A level such as 1.5 is a label, and must not pass for a result.
+    text = f'"{text}"' if re.search(r"\d", text) and not re.search(r"[^\W\deE_]", text) else text
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
@@ -32,11 +34,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1)
     return "\n".join(f"| {line} |" for line in lines)
 
 
-def rounded(value: float, digits: int = 3) -> str:
+def rounded(value: float, digits: int = 3, *, powers: bool = False) -> str:
     """To so many significant digits, though never coarser than a whole number."""
-    if value == round(value) and abs(value) < 1e12:
+    if not value or (value == round(value) and abs(value) < 1e12 and not powers):
         text = f"{round(value):,}"
-    elif 1e-4 <= abs(value) < 1e9:
+    elif 1e-4 <= abs(value) < 1e9 and not powers:
         text = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(abs(value))))}f}"
     else:
         mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
@@ -67,7 +69,7 @@ class Stored:
         inner = self.at(key)
         return ((label, inner.at(label)) for label in inner.values)
 
-    def link(self, key: str, digits: int = 3) -> str:
+    def link(self, key: str, digits: int = 3, *, powers: bool = False) -> str:
         """The number as a link, or a dash if it is not defined."""
         if key not in self:
             return "–"
@@ -77,13 +79,18 @@ class Stored:
         elif key in ("p", "p_holm"):
             text = "< 10⁻³⁰⁰" if value < 1e-300 else rounded(value, 2 if value < 0.01 else 3)
         else:
-            text = rounded(value, digits)
+            text = rounded(value, digits, powers=powers)
         return f"[{text}](../{RESULTS}#{self._pointer(key)})"
 
     def span(self, key: str) -> str:
         if f"{key}_low" not in self or f"{key}_high" not in self:
             return "–"
-        return " to ".join(self.link(f"{key}_{end}", self.digits(key)) for end in ("low", "high"))
+        return self.between(f"{key}_low", f"{key}_high", self.digits(key))
+
+    def between(self, low: str, high: str, digits: int = 3) -> str:
+        # In "5 to 7×10⁹" the power would be read as shared.
+        powers = "×" in rounded(self[high])
+        return " to ".join(self.link(end, digits, powers=powers) for end in (low, high))
 
     def estimate(self, key: str) -> str:
         """The number, with its interval if it has one."""

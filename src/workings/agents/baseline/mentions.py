@@ -79,7 +79,7 @@ class Finder:
     def _loose(self, variable: Variable, name: list[str], said: list[Word]) -> Mention | None:
         """Some of the name's words, in any order and form, close together."""
         found = _align(name, said)
-        if not any(is_telling(word) for word, _, _ in found):
+        if not any(is_telling(w) or self._stands_alone(w, at.start, said) for w, at, _ in found):
             return None
         weight = sum(self._weight(word) * sure for word, _, sure in found)
         coverage = weight / sum(map(self._weight, name))
@@ -88,6 +88,14 @@ class Finder:
         places = frozenset(place for _, said_at, _ in found for place in said_at)
         score = len(places) * 0.81 + coverage - 0.01 * (max(places) - min(places) + 1)
         return Mention(variable, places, score, whole=coverage > 0.85)
+
+    def _stands_alone(self, word: str, place: int, said: list[Word]) -> bool:
+        """Whether a vague word, as in "does the score rise?", can only mean the one column."""
+        before = said[place - 1].text if place else "the"
+        after = said[place + 1].text if place + 1 < len(said) else ""
+        vague = stem(word) in words.VAGUE and stem(word) == stem(said[place].text)
+        bare = not is_telling(before) and after != "of"
+        return vague and bare and self.uses[stem(word)] == 1 and word not in ("study", "sample")
 
     def _glossed(self, variable: Variable, said: list[Word]) -> Mention | None:
         gloss = self.glosses.get(variable, [])

@@ -8,7 +8,7 @@ from workings.agents.baseline.design import Design
 from workings.agents.baseline.findings import answer
 from workings.agents.baseline.markup import Stored, code, listed, table
 from workings.agents.baseline.plan import subject
-from workings.agents.baseline.routines.terms import RESULTS, Analysis
+from workings.agents.baseline.routines.terms import RESULTS, Analysis, Table
 from workings.agents.baseline.script import ANALYSIS
 from workings.agents.baseline.sections import section
 
@@ -91,14 +91,12 @@ def _opening(design: Design, stored: Stored) -> list[str]:
             "What follows is an exploratory description of each table. To get a test, name the "
             'columns, as in "How does A vary with B?".'
         )
-    elif design.unmet:
-        blocks.insert(
-            0,
-            f"**Not answered:** {listed(map(code, design.unmet))} That needs two columns, and the "
-            "words used do not name two. Use the names in the file's header to get a test.",
-        )
+    else:
+        blocks[:0] = [f"**Not answered:** {part}" for part in design.unmet]
     if design.readings and explored:
         blocks.append("The search below is exploratory, and needs confirming on other data.")
+    if any(_remarks(design, table) for table in design.tables):
+        blocks.append("There are remarks on how the data were read under Data and methods.")
     points = [point for analysis in explored if (point := _point(analysis, design, stored))]
     blocks += ["\n".join(f"- {point}" for point in points)] * bool(points)
     tests = [stored.at(a.key) for a in explored if "p" in stored.at(a.key)]
@@ -116,11 +114,21 @@ def _point(analysis: Analysis, design: Design, stored: Stored) -> str:
     """What the opening says of an exploratory result, if anything."""
     result, title = stored.at(analysis.key), code(design.sources[analysis.table].title)
     if result.get("significant"):
-        return f"In {title}: {answer(analysis, result)}"
+        place = f"In {title}: " * (len(design.tables) > 1)
+        return place + answer(analysis, result).replace("\n\n", " ")
     if analysis.method not in ("describe", "pair") or not result.get("columns"):
         return ""
     medians = [f"{part.link('median')} for {code(name)}" for name, part in result.parts("columns")]
     return f"In {title}, the median is {listed(medians[:4])}."
+
+
+def _remarks(design: Design, read: Table) -> list[str]:
+    """What the profile noticed in the table and in the columns that were read."""
+    source = design.sources[read.key]
+    columns = (source.variable(column.name).column for column in read.columns)
+    remarks = [source.file.note if source.file.format == "jsonl" else None, source.table.note]
+    remarks += [f"{column.name}: {column.note}" for column in columns if column.note]
+    return list(filter(None, remarks))[:6]
 
 
 def _methods(design: Design, stored: Stored) -> list[str]:
@@ -133,10 +141,7 @@ def _methods(design: Design, stored: Stored) -> list[str]:
         source, size = design.sources[read.key], stored.at("tables").at(read.key).link("rows")
         sampled = ", a seeded random sample, since the table is too large to take whole"
         notes.append(f"- {code(source.title)}: {size} rows{sampled * (read.share < 1)}.")
-        columns = (source.variable(column.name).column for column in read.columns)
-        remarks = [source.file.note if source.file.format == "jsonl" else None, source.table.note]
-        remarks += [f"{column.name}: {column.note}" for column in columns if column.note]
-        notes += [f"  - {code(remark, 300)}" for remark in list(filter(None, remarks))[:6]]
+        notes += [f"  - {code(remark, 300)}" for remark in _remarks(design, read)]
     blocks.append("\n".join(notes))
     family = stored.at("family")
     if family["n_tests"]:

@@ -38,14 +38,16 @@ def save_figure(sample: Sample, analysis: Analysis, result: Result, file: str, p
         "axes.titlesize": 11,
         "axes.prop_cycle": cycler(color=_COLOURS),
     }
-    with mpl.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.simplefilter("ignore")
+    with mpl.rc_context(style), warnings.catch_warnings(record=True) as heard:  # type: ignore[arg-type]
+        warnings.simplefilter("always")
         figure = Figure(figsize=(7, 4.4), layout="constrained")
         caption = _draw(figure, sample, analysis, result)
         if analysis.columns:
             figure.suptitle(_short(file.removeprefix("data/"), 60))
         if caption:
             figure.savefig(path, dpi=130, metadata={"Software": None})
+    if any("missing from" in str(warning.message) for warning in heard):
+        caption += " No installed font has some characters; the heading and tables spell them."
     return caption
 
 

@@ -1,5 +1,6 @@
 """Linear and logistic fits, each with one test: that its last few coefficients are all zero."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,7 +53,9 @@ def logistic(y: Array, design: Array, tested: int) -> Fit:
     from statsmodels.discrete.discrete_model import Logit
 
     try:
-        fit = Logit(y, design).fit(disp=False)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            fit = Logit(y, design).fit(disp=False)
         settled = fit.mle_retvals["converged"] and np.all(fit.bse < 50)
     except np.linalg.LinAlgError:
         settled = False

@@ -168,7 +168,7 @@ def _line(sample: Sample, analysis: Analysis, fit: Fit, notes: list[str]) -> Res
     if "rank" in scales:
         result |= {"test": "Spearman's rank correlation", "p": ranked.pvalue}
         result["rises"] = bool(ranked.statistic > 0)
-    elif x.nunique() > 2 and not fit.notes and _is_curved(x, y - fit.fitted):
+    if x.nunique() > 2 and not fit.notes and _is_curved(x, y - fit.fitted):
         notes.append(_CURVED)
     return result
 

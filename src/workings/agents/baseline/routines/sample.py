@@ -11,6 +11,8 @@ from .terms import Analysis, UntestableError
 
 Scale = Literal["raw", "log", "rank", "years", "days"]
 MOST_GROUPS = 500
+# Other groups are compared with the first, so these come first.
+_REFERENCES = ("control", "placebo", "baseline", "untreated", "none", "sham")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Sample:
         found = self.rows[name].dropna().unique()
         if len(found) > MOST_GROUPS:
             raise UntestableError("There are too many groups to compare.")
-        return sorted(found, key=natural)
+        return sorted(found, key=lambda level: (level.lower() not in _REFERENCES, natural(level)))
 
     def at(self, name: str, level: str) -> "Sample":
         return replace(self, rows=self.rows[self.rows[name] == level])

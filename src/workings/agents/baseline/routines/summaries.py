@@ -89,7 +89,8 @@ def noncentrality(below: Callable[[float], float], statistic: float) -> list[flo
             return 0.0
         return float(optimize.brentq(lambda value: below(value) - chance, 1e-9, most))
 
-    return [solve(1 - ALPHA / 2), solve(ALPHA / 2)]
+    # An upper end of zero means a statistic too small for any value to fit, not certainty.
+    return [solve(1 - ALPHA / 2), solve(ALPHA / 2) or np.nan]
 
 
 def serial_notes(residuals: pd.Series) -> list[str]:
