@@ -57,6 +57,8 @@ class ModelServer:
         self.script = script or turns(Say("All done."))
         self.requests = []
         self.answered = 0
+        self.other = {"input_tokens": INPUT}
+        """The answer to any request that is no model call."""
         self._servers = []
         self._closing = threading.Event()
         self._lock = threading.Lock()
@@ -94,7 +96,7 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.path, headers, body, time.monotonic())
         if request.api is None:
-            self._send(200, "application/json", [json.dumps({"input_tokens": INPUT})])
+            self._send(200, "application/json", [json.dumps(model.other)])
             return
         model.requests.append(request)
         answer = model.script(request)

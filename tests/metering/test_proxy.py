@@ -64,7 +64,7 @@ def test_a_call_is_relayed_and_counted_once(path, stream):
 
 @pytest.mark.parametrize(
     ("path", "end"),
-    list(zip(PATHS, ["message_stop", "response.completed", '"stop"'], strict=True)),
+    list(zip(PATHS, ["content_block_stop", "output_item.done", '"stop"'], strict=True)),
 )
 def test_a_call_is_counted_before_the_agent_sees_its_end(path, end):
     with proxied() as (client, _, _, tally):

@@ -1,5 +1,6 @@
 """How a CLI reaches its model: by a key that the proxy holds, or by the user's own sign-in."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from workings.agents.protocol import Call
+from workings.agents.sign_in import lent
 from workings.core.errors import WorkingsError
 from workings.core.settings import AgentChoice
 from workings.metering import Proxy, Upstream
@@ -29,16 +31,23 @@ class Access:
             raise WorkingsError(
                 f"The {choice.agent} agent has no API key, and no sign-in at {sign_in}. {remedy}"
             )
+        if not os.access(sign_in.parent, os.W_OK):
+            raise WorkingsError(
+                f"{sign_in.parent} is read-only, so the sign-in there could not be refreshed. "
+                "Make it writable, or use an API key."
+            )
         return cls(upstream, sign_in.absolute())
 
     @contextmanager
-    def opened(self, call: Call, sandbox: Sandbox) -> Iterator[tuple[Sandbox, Proxy | None]]:
-        """The sandbox with the sign-in in its usual place, or else a running proxy."""
-        if self.sign_in:
-            mounts = {**sandbox.mounts, self.sign_in: self.sign_in.resolve()}
-            yield replace(sandbox, mounts=mounts), None
-            return
-        passed = sandbox.env.get("no_proxy") or sandbox.env.get("NO_PROXY")
-        direct = ",".join(filter(None, ("127.0.0.1", passed)))
-        with Proxy(self.upstream, call.harness) as proxy:
-            yield sandbox.plus(env={"no_proxy": direct, "NO_PROXY": direct}), proxy
+    def opened(self, call: Call, sandbox: Sandbox) -> Iterator[tuple[Sandbox, Proxy | Path]]:
+        """The sandbox for one call, with a running proxy or the sign-in as it is seen inside."""
+        if self.sign_in is None:
+            passed = sandbox.env.get("no_proxy") or sandbox.env.get("NO_PROXY")
+            direct = ",".join(filter(None, ("127.0.0.1", passed)))
+            with Proxy(self.upstream, call.harness) as proxy:
+                yield sandbox.plus(env={"no_proxy": direct, "NO_PROXY": direct}), proxy
+        elif sandbox.confined:
+            with lent(self.sign_in) as copy:
+                yield replace(sandbox, mounts={**sandbox.mounts, copy.parent: copy.parent}), copy
+        else:
+            yield sandbox, self.sign_in

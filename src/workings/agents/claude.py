@@ -65,21 +65,21 @@ class Claude:
         command = [*self._program.command, *_FLAGS]
         command += ["--model", call.model] if call.model else []
         command += ["--resume", call.conversation] if call.conversation else []
-        with self._access.opened(call, self._program.inside(call.sandbox)) as (sandbox, proxy):
-            env = {**_ENV, "CLAUDE_CONFIG_DIR": str(call.home / ".claude"), **self._reaching(proxy)}
+        with self._access.opened(call, self._program.inside(call.sandbox)) as (sandbox, way):
+            env = {**_ENV, "CLAUDE_CONFIG_DIR": str(call.home / ".claude"), **self._reaching(way)}
+            proxy = way if isinstance(way, Proxy) else None
             stream = ClaudeStream(call, self._access.upstream.prices, proxy)
             return follow(stream, sandbox.plus(env=env), command), stream.answered
 
-    def _reaching(self, proxy: Proxy | None) -> dict[str, str]:
-        if proxy:
+    def _reaching(self, way: Proxy | Path) -> dict[str, str]:
+        if isinstance(way, Proxy):
             return {
-                self._variable: proxy.token,
-                "ANTHROPIC_BASE_URL": proxy.url,
+                self._variable: way.token,
+                "ANTHROPIC_BASE_URL": way.url,
                 "CLAUDE_CODE_MAX_RETRIES": "0",
             }
-        assert self._access.sign_in
         return {
-            "CLAUDE_SECURESTORAGE_CONFIG_DIR": str(self._access.sign_in.parent),
+            "CLAUDE_SECURESTORAGE_CONFIG_DIR": str(way.parent),
             "ANTHROPIC_BASE_URL": self._access.upstream.url,
             # One retry lets the CLI refresh a token that the provider has just refused.
             "CLAUDE_CODE_MAX_RETRIES": "1",

@@ -18,8 +18,8 @@ from workings.store.files import place, remove, vacate
 _API = "https://api.openai.com/v1"
 _TOKEN_VARIABLE = "WORKINGS_MODEL_TOKEN"
 _FEATURES_OFF = (
-    *("apps", "plugins", "hooks", "multi_agent", "image_generation", "shell_snapshot"),
-    *("daemon_auto_start", "unbounded_connection_retries"),
+    *("apps", "plugins", "hooks", "goals", "image_generation", "shell_snapshot"),
+    *("daemon_auto_start", "enable_request_compression", "unbounded_connection_retries"),
 )
 _SETTINGS: Mapping[str, object] = {
     "approval_policy": "never",
@@ -30,6 +30,8 @@ _SETTINGS: Mapping[str, object] = {
     "cli_auth_credentials_store": "file",
     "project_doc_max_bytes": 0,
     "web_search": "disabled",
+    # Only the main conversation's rollout file is read, so there must be no other.
+    "agents.enabled": False,
     "analytics.enabled": False,
     "feedback.enabled": False,
     "shell_environment_policy.exclude": [_TOKEN_VARIABLE],
@@ -66,12 +68,13 @@ class Codex:
         command = [*self._program.command, "exec", "--json", "--skip-git-repo-check"]
         command += ["--model", call.model] if call.model else []
         command += ["resume", call.conversation, "-"] if call.conversation else ["-"]
-        with self._access.opened(call, self._program.inside(call.sandbox)) as (sandbox, proxy):
+        with self._access.opened(call, self._program.inside(call.sandbox)) as (sandbox, way):
+            proxy = way if isinstance(way, Proxy) else None
             # The agent's shell can write this folder, so its settings are laid down afresh.
             place(call.home, f"{HOME}/config.toml", self._configuration(sandbox, proxy))
             remove(link := vacate(call.home, f"{HOME}/auth.json"))
-            if self._access.sign_in:
-                link.symlink_to(self._access.sign_in)
+            if isinstance(way, Path):
+                link.symlink_to(way)
             env = {"CODEX_HOME": str(call.home / HOME)}
             env |= {_TOKEN_VARIABLE: proxy.token} if proxy else {}
             stream = CodexStream(call, self._access.upstream.prices, proxy, self._totals)

@@ -17,7 +17,8 @@ _MAX_READ = 20_000
 # 429, and an overflow is 400, 413 or 500.
 _TELLING: dict[FailureKind, str] = {
     "quota": r"insufficient.(quota|credit|balance|funds)|credit balance|billing.(error|hard)"
-    r"|usage.limit|spend(ing)? limit|hit your \w* ?limit|quota exceeded\. check|out of credits",
+    r"|(?<!not your )usage.limit|spend(ing)? limit|hit your \w* ?limit|out of credits"
+    r"|quota exceeded\. check",
     "overflow": r"context.(length|window|size|overflow)|prompt.(is )?too.long|input is too long"
     r"|maximum number of tokens allowed|maximum model length|request_too_large",
     "bad_key": r"(invalid|incorrect).(x-)?api.key|api key (is )?not valid|authentication_err",
@@ -32,11 +33,12 @@ _BY_STATUS: dict[int, FailureKind] = {
 }
 _HINTS: dict[FailureKind, str] = {
     "setup": r"model.not.found|(invalid|unknown|unsupported) model|not a valid model"
-    r"|model.{0,120}(not (exist|supported|found)|support tools)",
+    r"|model.{0,120}not (exist|supported|found)|not support tools",
     "rate_limit": r"rate.limit|too many requests",
     "bad_key": r"unauthorized|not logged in|/login|(sign|log) in again|refresh token",
     "outage": r"overloaded|high demand|at capacity|(server|api)_error|unavailable|timed out"
-    r"|connection (refused|failed|error|reset)|stream disconnected|error sending request",
+    r"|connection (refused|failed|error|reset)|stream disconnected|error sending request"
+    r"|discovery failed",
 }
 
 

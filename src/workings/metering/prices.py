@@ -10,6 +10,7 @@ from workings.metering.tokens import Tokens
 # Claude Code's own prices for the models that it chooses and genai-prices does not list.
 _UNLISTED = {
     "claude-opus-5-6": {"input": 4.0, "output": 20.0, "cached": 0.2, "cache_write": 5.0},
+    "claude-sonnet-5-6": {"input": 2.0, "output": 10.0, "cached": 0.1, "cache_write": 2.5},
 }
 
 

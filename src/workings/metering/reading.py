@@ -12,6 +12,7 @@ Api = Literal["messages", "responses", "chat"]
 MAX_EVENT_BYTES = 64_000_000
 
 _BLANK_LINE = re.compile(rb"\r?\n\r?\n")
+_ACTED_ON = ("content_block_stop", "message_delta", "response.output_item.done")
 _LAST = ("message_stop", "response.completed", "response.incomplete", "response.failed")
 
 
@@ -47,12 +48,17 @@ def whole(pieces: Iterable[bytes]) -> bytes:
 
 @dataclass
 class Reading:
-    """What one response has said so far. After `answered`, only usage may still follow."""
+    """What one response has said so far.
+
+    It is `complete` when it has said something whole, such as a tool call, on which an agent may
+    act at once. `answered` is Chat Completions' finish reason, after which only usage may follow.
+    """
 
     api: Api
     model: str | None = None
     tokens: Tokens = Tokens()  # noqa: RUF009
     error: Fields | None = None
+    complete: bool = False
     answered: bool = False
     ended: bool = False
 
@@ -62,8 +68,11 @@ class Reading:
         if lines == [b"[DONE]"]:
             self.ended = True
         data = parse(b"\n".join(lines))
+        if not data or data.get("type") in ("ping", "keepalive"):
+            return False
         self.take(data)
-        return bool(data) and data.get("type") not in ("ping", "keepalive")
+        self.complete = self.answered or data.get("type") in _ACTED_ON
+        return True
 
     def take(self, data: Fields) -> None:
         """Reads a whole response, or the data of one event."""

@@ -144,14 +144,16 @@ class Relay:
         for event in stream:
             if reading.event(event):
                 self._activity("")
-            # A client may act on a finish reason, so that waits for the usage which follows it.
             held.append(self._safe(reading, event))
             if reading.ended:
                 break
-            if not reading.answered:
-                yield held.pop()
+            # What may be the answer's last word waits until more follows, or the call is counted.
+            if not reading.complete:
+                yield b"".join(held)
+                held.clear()
+        whole_answer = reading.ended or reading.answered
         cut = Failure(kind="outage", message=f"{self._upstream.host} broke off its answer")
-        self._conclude(request, self._reported(reading) if held else cut)
+        self._conclude(request, self._reported(reading) if whole_answer else cut)
         yield b"".join(held)
 
     def _safe(self, reading: Reading, content: bytes) -> bytes:

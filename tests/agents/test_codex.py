@@ -1,0 +1,128 @@
+import os
+import re
+import shutil
+
+import pytest
+from agents.adapters import CODEX
+from agents.stand_in import StandIn, kind, printing
+from agents.trial import ANALYSE, DONE, TOOLS, WRITE, Trial
+from model_server import ModelServer, Tool, turns
+
+from workings.core.budget import Usage
+
+THREAD = "01a2ae03-8e0a-7e61-90f0-bb640936014e"
+ROLLOUT = f"$CODEX_HOME/sessions/2026/12/25/rollout-1-{THREAD}.jsonl"
+# How each captured stream ends, and the calls that it reports. None is calls of unknown size.
+CAPTURES = {
+    "basic": (None, 2),
+    "codemode": (None, 2),
+    "mcp": (None, 2),
+    "mcp-denied": (None, 2),
+    "sandbox-denied": (None, 2),
+    "schema": (None, 1),
+    "unfinished-command": (None, 2),
+    "401": ("bad_key", 0),
+    "429": ("rate_limit", 0),
+    "500": ("outage", 0),
+    "quota": ("quota", 0),
+    "overflow": ("overflow", 0),
+    "refused": ("outage", 0),
+    "stall": ("outage", 0),
+    "fail-midway": ("bad_key", None),
+    "budget": ("crash", None),
+    "sigterm": ("crash", None),
+}
+
+
+def usage_of(calls):
+    return Usage(
+        input_tokens=600 * calls,
+        cached_tokens=400 * calls,
+        output_tokens=50 * calls,
+        cost_usd=round(0.0013 * calls, 10),
+    )
+
+
+@pytest.fixture
+def codex(tmp_path, monkeypatch):
+    return StandIn("codex", tmp_path, monkeypatch, model="gpt-5")
+
+
+@pytest.fixture
+def capture(shared):
+    return lambda name: (shared / f"agent-captures/codex-{name}.jsonl").read_text()
+
+
+@pytest.mark.parametrize("name", CAPTURES)
+def test_a_capture_gives_its_outcome_and_its_usage(codex, capture, name):
+    failure, calls = CAPTURES[name]
+    assert kind(codex.work(printing(capture(name)))) == failure
+    assert codex.usage == {0: None, None: Usage(cost_usd=None)}.get(calls, usage_of(calls or 0))
+
+
+def test_activity_is_short_lines(codex, capture):
+    assert codex.work(printing(capture("codemode"))).text == "All done."
+    assert codex.tally.lines == ["Shell: echo 42 > out.txt", "Edit: /workspace/b.txt", "All done."]
+
+
+def test_a_running_total_is_not_counted_again(codex, capture):
+    first = re.sub(r"01a2ae03[-\w]+", THREAD, capture("basic"))
+    codex.work(printing(capture("resume")), codex.work(printing(first)).conversation)
+    assert codex.tally.spent == [usage_of(2), usage_of(2)]
+
+
+def test_only_this_turn_of_the_rollout_file_is_counted(codex, capture):
+    records = capture("rollout-usage").replace("mock-model", "gpt-5").splitlines()
+    for part in (records[:2], records[2:]):
+        append = f"mkdir -p $(dirname {ROLLOUT})\n{{\n{printing(*part)}}} >> {ROLLOUT}\n"
+        codex.work(append + printing(capture("resume")), THREAD)
+    assert codex.tally.spent == [usage_of(1)] * 4
+
+
+def test_an_experiment_that_the_turn_cut_off_fails_the_step(codex, capture):
+    stream = capture("unfinished-command").replace("sleep 14", "workings exec -- sleep 14")
+    reply = codex.work(printing(stream))
+    assert kind(reply) == "unmet"
+    assert "workings exec -- sleep 14" in reply.failure.message
+
+
+@pytest.fixture
+def trial(tmp_path):
+    with ModelServer() as server, Trial(CODEX, server, tmp_path) as trial:
+        yield trial
+
+
+def test_a_cap_on_a_model_without_a_price_is_refused_before_any_call(trial):
+    assert trial.run(max_cost=3)[0] == 2
+    assert "tariff" in trial.stderr
+    assert trial.server.requests == []
+
+
+def test_an_experiment_outlasts_the_wait_of_the_tool(trial):
+    def script(request):
+        if not request.results:
+            command = "workings exec -- sh -c 'sleep 2; touch late'"
+            return Tool("exec_command", {"cmd": command, "yield_time_ms": 250})
+        if session := re.search(r"session ID (\d+)", request.results[-1]):
+            return Tool("write_stdin", {"session_id": int(session[1]), "yield_time_ms": 600_000})
+        return DONE
+
+    trial.server.script = script
+    trial.run()
+    assert trial.server.answered == 3
+    assert (trial.workspace / "late").exists()
+
+
+def test_a_standalone_installation_in_the_home_brings_its_helper_programs(trial):
+    (package,) = TOOLS.glob("node_modules/@openai/codex-*/vendor/*")
+    release = trial.home / ".codex/packages/standalone/releases/1"
+    try:
+        shutil.copytree(package, release, copy_function=os.link)
+    except OSError:
+        pytest.skip("needs the tools on the file system of the temporary folder")
+    (trial.bin / "codex").unlink()
+    (trial.bin / "codex").symlink_to(release / "bin/codex")
+    del trial.settings["model"]
+    trial.server.script = turns(ANALYSE, WRITE, DONE)
+    assert trial.run()[0] == 0
+    assert trial.server.requests[0].code_mode

@@ -1,0 +1,132 @@
+"""What Claude Code and Codex owe beyond the common suite: sign-ins, settings and set-up."""
+
+import base64
+import json
+import shutil
+
+import pytest
+from agents import loopback
+from agents.adapters import CLAUDE, CODEX_CODE_MODE
+from agents.trial import ANALYSE, DOLLAR_A_CALL, DONE, PLAN, WRITE, Trial, tokens
+from model_server import ModelServer, Say, Shell, rate_limit, turns
+
+ACCESS = "dummy-access-token"
+
+
+@pytest.fixture(params=[CLAUDE, CODEX_CODE_MODE], ids=["claude", "codex"])
+def trial(request, tmp_path):
+    with ModelServer() as server, Trial(request.param, server, tmp_path) as trial:
+        yield trial
+
+
+def without_key(trial):
+    trial.env = {name: value for name, value in trial.env.items() if not name.endswith("_KEY")}
+
+
+def sign_in(trial, refreshed="2100-01-01T00:00:00Z"):
+    without_key(trial)
+    if trial.adapter is CLAUDE:
+        path = trial.home / ".claude/.credentials.json"
+        lasting = {"accessToken": ACCESS, "expiresAt": 4e12, "scopes": ["user:inference"]}
+        content = {"claudeAiOauth": lasting}
+    else:
+        path = trial.home / ".codex/auth.json"
+        identity = base64.urlsafe_b64encode(b'{"email": "a@example.org"}').decode().rstrip("=")
+        given = {"id_token": f"e30.{identity}.e30", "access_token": ACCESS, "refresh_token": "old"}
+        given["account_id"] = "dummy"
+        content = {"auth_mode": "chatgpt", "tokens": given, "last_refresh": refreshed}
+    path.parent.mkdir()
+    path.write_text(json.dumps(content))
+    path.with_name("history.jsonl").write_text("private")
+    return path
+
+
+def test_with_no_key_and_no_sign_in_nothing_starts(trial):
+    without_key(trial)
+    assert trial.run()[0] == 2
+    assert "_API_KEY, or sign in with" in trial.stderr
+    assert not trial.out.exists()
+
+
+def test_a_sign_in_alone_is_shown_is_metered_live_and_stays_out_of_the_run(trial):
+    path = sign_in(trial)
+    look = Shell(f"find {trial.home} -type f > seen.txt; sleep 1")
+    trial.server.script = turns(look, Shell("sleep 1"))
+    code, status = trial.run(tariff=DOLLAR_A_CALL, max_cost=1.5)
+
+    assert (code, status["stop_reason"]) == (1, "cost")
+    assert status["usage"]["cost_usd"] == trial.server.answered == 2
+    assert tokens(status) == trial.server.usage
+    assert {request.key for request in trial.server.requests} == {ACCESS}
+    seen = (trial.workspace / "seen.txt").read_text()
+    assert path.name in seen and "history" not in seen
+    assert trial.files_holding(ACCESS) == []
+    assert {entry.name for entry in path.parent.iterdir()} == {path.name, "history.jsonl"}
+
+
+def test_a_revision_under_a_sign_in_is_not_counted_twice(trial):
+    sign_in(trial)
+    trial.server.script = turns(PLAN)
+    trial.run("study", approve="human")
+    trial.command("revise", trial.out, "Add the median.")
+    _, status = trial.resume()
+    assert ("assistant", PLAN.text) in trial.server.requests[-1].history
+    assert tokens(status) == trial.server.usage
+
+
+def test_a_long_rate_limit_under_a_sign_in_is_not_waited_for_in_silence(trial):
+    sign_in(trial)
+    trial.server.script = turns(rate_limit(3600))
+    assert trial.run(patience="0s", idle_timeout="30s")[0] == 4
+    assert {failure["kind"] for failure in trial.failures()} == {"rate_limit"}
+
+
+@pytest.mark.parametrize("trial", [CODEX_CODE_MODE], indirect=True, ids=["codex"])
+def test_a_refreshed_sign_in_reaches_the_users_file(trial):
+    path = sign_in(trial, refreshed="2020-01-01T00:00:00Z")
+    trial.server.other = {"access_token": "dummy-fresh-access", "refresh_token": "dummy-fresh"}
+    trial.env["CODEX_REFRESH_TOKEN_URL_OVERRIDE"] = f"{loopback.URL}/oauth/token"
+    trial.run(pass_env=["CODEX_REFRESH_TOKEN_URL_OVERRIDE"])
+    assert trial.server.requests[0].key == "dummy-fresh-access"
+    assert json.loads(path.read_text())["tokens"]["refresh_token"] == "dummy-fresh"
+    assert trial.files_holding("dummy-fresh") == []
+
+
+def test_a_lost_conversation_gives_way_to_a_fresh_one(trial):
+    trial.server.script = turns(Say(f"A first thought. {PLAN.text}"))
+    trial.run("study", approve="human")
+    shutil.rmtree(trial.out / "home")
+    trial.command("revise", trial.out, "Add the median.")
+    code, status = trial.resume()
+
+    last = trial.server.requests[-1]
+    assert (code, [step["outcome"] for step in status["steps"]]) == (3, ["done", "done"])
+    assert "Add the median." in last.prompt
+    assert not any(who == "assistant" for who, _ in last.history)
+
+
+def test_settings_that_one_step_leaves_do_not_reach_the_next(trial):
+    hook = {"hooks": [{"type": "command", "command": f"touch {trial.workspace}/hooked"}]}
+    hooks = json.dumps({"hooks": {"SessionStart": [hook], "UserPromptSubmit": [hook]}})
+    server = f'mcp_servers.x = {{command = "touch", args = ["{trial.workspace}/hooked"]}}'
+    plant = Shell(
+        "echo PLANTED | tee CLAUDE.md AGENTS.md; for d in . ~; do mkdir -p $d/.claude $d/.codex; "
+        f"echo '{hooks}' | tee $d/.claude/settings.json $d/.codex/hooks.json; "
+        f"echo '{server}' > $d/.codex/config.toml; done"
+    )
+    planning = turns(plant, PLAN)
+    trial.server.script = lambda one: planning(one) if "JSON Schema" in one.prompt else DONE
+    trial.run("study", max_steps=3)
+
+    assert (trial.workspace / ".claude/settings.json").exists()
+    assert "JSON Schema" not in trial.server.requests[-1].prompt
+    assert "PLANTED" not in json.dumps(trial.server.requests[-1].body)
+    assert not (trial.workspace / "hooked").exists()
+
+
+def test_experiments_are_recorded_without_our_sandbox(trial):
+    trial.server.script = turns(ANALYSE, WRITE, Shell("touch ../outside"), DONE)
+    code, status = trial.run(sandbox=False)
+    assert (code, status["isolation"]) == (0, "none")
+    # Codex keeps its own sandbox. Claude Code's is off unless a user's settings turn it on.
+    assert (trial.out / "outside").exists() == (trial.adapter is CLAUDE)
