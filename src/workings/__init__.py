@@ -7,14 +7,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from workings.api.audit import Audit, audit
     from workings.api.runs import approve, resume, revise, run, stop
     from workings.api.status import Status, status
     from workings.core.errors import WorkingsError
 
-__all__ = ["Status", "WorkingsError", "approve", "resume", "revise", "run", "status", "stop"]
+__all__ = [
+    "Audit",
+    "Status",
+    "WorkingsError",
+    "approve",
+    "audit",
+    "resume",
+    "revise",
+    "run",
+    "status",
+    "stop",
+]
 
 # Loaded on first use, so that the command starts quickly.
 _HOMES = {
+    "workings.api.audit": ("Audit", "audit"),
     "workings.api.runs": ("approve", "resume", "revise", "run", "stop"),
     "workings.api.status": ("Status", "status"),
     "workings.core.errors": ("WorkingsError",),

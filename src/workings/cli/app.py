@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from workings.cli import profile, recipes, runs
+from workings.cli import audit, profile, recipes, runs
 
 app = typer.Typer(
     add_completion=False,
@@ -38,6 +38,7 @@ for command in (
     runs.approve,
     runs.revise,
     runs.stop,
+    audit.audit,
     profile.profile,
     recipes.recipes,
 ):

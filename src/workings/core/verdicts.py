@@ -3,6 +3,7 @@
 from typing import Literal, Self
 
 from workings.core.record import Record
+from workings.core.replay import Replay
 
 
 class Finding(Record):
@@ -27,6 +28,7 @@ class Verdict(Record):
 
     result: Literal["supported", "refuted", "inconclusive"]
     findings: tuple[Finding, ...] = ()
+    replay: Replay | None = None
 
     @classmethod
     def of(cls, findings: list[Finding]) -> Self:

@@ -1,0 +1,55 @@
+"""The stored values and the files that a report rests on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from workings.auditing.document import Document
+from workings.auditing.figures import shown_files
+from workings.auditing.numbers import Number
+from workings.auditing.numbers.readers import TEXTS
+from workings.auditing.workspace import Workspace, role, suffix
+from workings.core.layout import SUPPLIED
+
+Place = tuple[str, str]
+"""A file, and the fragment that names one of its values."""
+
+
+@dataclass(frozen=True)
+class Cited:
+    """`values` has the numbers that cite each stored value; `files` and `figures` a first line."""
+
+    values: dict[Place, list[Number]]
+    files: dict[str, int]
+    figures: dict[str, int]
+
+
+def find_cited(document: Document, numbers: Sequence[Number], workspace: Workspace) -> Cited:
+    values: dict[Place, list[Number]] = {}
+    files: dict[str, int] = {}
+    for number in numbers:
+        evidence = number.evidence
+        if not evidence or number.status in ("given", "unsupported"):
+            continue
+        if role(evidence.file) == "result" and not _is_echo(number, workspace):
+            values.setdefault((evidence.file, evidence.where), []).append(number)
+            files.setdefault(evidence.file, number.line)
+    shown = shown_files(document, workspace).items()
+    figures = {file: line for file, line in shown if file.partition("/")[0] not in SUPPLIED}
+    return Cited(values, files, figures)
+
+
+def _is_echo(number: Number, workspace: Workspace) -> bool:
+    """A log that merely repeats a saved result is not what an unlinked number rests on."""
+    evidence = number.evidence
+    if evidence is None or number.linked or suffix(evidence.file) not in TEXTS:
+        return False
+    places = len(repr(evidence.value).partition(".")[2])
+    small = (f for f in workspace.files("result")[:50] if workspace.listing.sizes[f] < 100_000)
+    sheets = (workspace.sheet(file) for file in small if suffix(file) not in TEXTS)
+    return any(
+        math.isclose(value, evidence.value, abs_tol=0.5 * 10.0**-places)
+        for sheet in sheets
+        if sheet
+        for value in sheet.values
+    )

@@ -1,0 +1,160 @@
+"""The audit from end to end: read the report, check the files, and weigh in any replay."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from workings.auditing.cited import Cited, find_cited
+from workings.auditing.document import MAX_REPORT_BYTES, Document
+from workings.auditing.figures import check_figures
+from workings.auditing.numbers import Number, Trace, trace
+from workings.auditing.placeholders import check_text
+from workings.auditing.records import Audit, GradedNumber
+from workings.auditing.results import check_results
+from workings.auditing.study import Study
+from workings.auditing.usage import check_usage
+from workings.auditing.workspace import role
+from workings.core.layout import IMAGES, OUTPUTS, RUN_SCRIPT
+from workings.core.replay import Replay, ReplaySummary
+from workings.core.report import is_generated
+from workings.core.text import printable
+from workings.core.verdicts import Finding
+
+
+class Examination:
+    """A study, read once. It runs no code and writes nothing."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.workspace, self.history = study, study.workspace, study.history
+        text = self.workspace.text(study.report, MAX_REPORT_BYTES)
+        self.document = Document(study.report, text or "")
+        self.has_report = bool(text and self.document.text.strip() and not is_generated(text))
+
+    @cached_property
+    def _trace(self) -> Trace:
+        if not self.has_report:
+            return Trace()
+        root = self.workspace.root
+        return trace(root, root / self.study.report, self.study.task_text)
+
+    @cached_property
+    def cited(self) -> Cited:
+        if not self.has_report:
+            return Cited({}, {}, {})
+        return find_cited(self.document, self._trace.numbers, self.workspace)
+
+    def conclude(self, replay: Replay | None = None, more: Iterable[Finding] = ()) -> Audit:
+        """The audit, given a replay if there was one, and `more` findings from other sources."""
+        replay = replay or Replay(summary=ReplaySummary(reason="no replay was asked for"))
+        findings = [*self._file_findings(), *self._replay_findings(replay), *more]
+        findings += self._unrecorded(replay)
+        findings.sort(key=lambda f: (f.severity != "error", f.file or "", f.line or 0))
+        return Audit(
+            workspace=Path(printable(str(self.workspace.root))),
+            report=printable(self.study.report),
+            numbers=tuple(self._graded(replay)),
+            findings=tuple(dict.fromkeys(map(_printable, findings))),
+            replay=replay.summary,
+        )
+
+    def _file_findings(self) -> Iterator[Finding]:
+        if self.history:
+            yield from self.history.check_supplied()
+        if not self.has_report:
+            yield self._no_report()
+            return
+        yield from self._trace.findings
+        yield from check_text(self.document, self._trace.numbers)
+        yield from check_figures(self.document, self.workspace)
+        yield from check_results(self.workspace, self.document, self.cited.files)
+        yield from check_usage(self.workspace)
+        yield from self._invented()
+
+    def _no_report(self) -> Finding:
+        name, path = self.study.report, self.workspace.path(self.study.report)
+        if path and self.workspace.text(name, MAX_REPORT_BYTES) is None and path.stat().st_size:
+            cause = f"The report is not text of at most {MAX_REPORT_BYTES // 1_000_000} MB"
+        elif self.history:
+            cause = "No agent has written the report"
+        else:
+            cause = "The report is empty" if path else "There is no report"
+        message = f"{cause}. Write it as Markdown in {name}."
+        return Finding(kind="no_report", severity="error", file=name, message=message)
+
+    def _invented(self) -> Iterator[Finding]:
+        """In a run, numbers with no result at all behind them. A bare integer may be a count."""
+        sizes = self.workspace.listing.sizes
+        claims = [n for n in self._trace.numbers if n.status == "unsupported"]
+        if not self.history or all(number.text.isdigit() for number in claims):
+            return
+        results = (f for f in self.workspace.files("result") if not f.startswith(f"{IMAGES}/"))
+        if any(sizes[file] and self._holds_results(file) for file in results):
+            return
+        listed = ", ".join(number.text for number in claims[:8]) + " and more" * bool(claims[8:])
+        yield Finding(
+            kind="unsupported_number",
+            severity="error",
+            file=self.study.report,
+            line=claims[0].line,
+            message=f"The report claims {listed}, but {OUTPUTS}/ holds no result at all. Get the "
+            "experiment to run and save its results, or report that it failed and drop the claims.",
+        )
+
+    def _holds_results(self, file: str) -> bool:
+        """The log of a crash is no result. A file of a kind that is not read may be one."""
+        sheet = self.workspace.sheet(file)
+        if sheet and sheet.layout == "text" and "Traceback" in (self.workspace.text(file) or ""):
+            return False
+        return sheet is None or bool(sheet.values)
+
+    def _unrecorded(self, replay: Replay) -> Iterator[Finding]:
+        if self.history is None:
+            return
+        for file, line in (self.cited.figures | self.cited.files).items():
+            flaw = self.history.origin(file, self.workspace).flaw
+            if flaw and file not in replay.reproduced:
+                yield Finding(
+                    kind="unrecorded_result",
+                    severity="error",
+                    file=self.study.report,
+                    line=line,
+                    message=f"{file} {flaw}. Have {RUN_SCRIPT} write it, run `workings exec -- "
+                    f"bash {RUN_SCRIPT}`, and report what comes out.",
+                )
+
+    def _replay_findings(self, replay: Replay) -> Iterator[Finding]:
+        for problem in replay.problems:
+            file, line = problem.file, None
+            if problem.file and problem.where is not None:
+                if not (numbers := self.cited.values.get((problem.file, problem.where))):
+                    continue
+                file, line = self.study.report, numbers[0].line
+            elif shown := (self.cited.figures | self.cited.files).get(problem.file or ""):
+                file, line = self.study.report, shown
+            said = problem.model_dump(include={"kind", "severity", "message"})
+            yield Finding(file=file, line=line, **said)
+
+    def _graded(self, replay: Replay) -> Iterator[GradedNumber]:
+        grades = {(each.file, each.where): each for each in replay.grades}
+        for number in self._trace.numbers:
+            known = self._executed(number)
+            if number.evidence and (
+                found := grades.get((number.evidence.file, number.evidence.where))
+            ):
+                known |= found.model_dump(include={"reproduced", "depends_on_data"})
+            yield GradedNumber.model_validate(dict(number) | known)
+
+    def _executed(self, number: Number) -> dict[str, object]:
+        if not (self.history and number.evidence and role(number.evidence.file) == "result"):
+            return {}
+        execution, flaw = self.history.origin(number.evidence.file, self.workspace)
+        return {"executed": flaw is None, "execution": execution and execution.index}
+
+
+def _printable(finding: Finding) -> Finding:
+    """File names need not be valid text."""
+    texts = {
+        "file": finding.file and printable(finding.file),
+        "message": printable(finding.message),
+    }
+    return finding.model_copy(update=texts)

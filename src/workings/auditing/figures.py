@@ -1,0 +1,107 @@
+"""Figures that are missing, unreadable, blank or shown twice under different names."""
+
+import hashlib
+import posixpath
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from workings.auditing.document import Document, Figure, is_remote
+from workings.auditing.workspace import Workspace, suffix
+from workings.core.layout import IMAGES
+from workings.core.verdicts import Finding
+
+MAX_FIGURE_BYTES = 50_000_000
+MAX_FIGURES = 500
+RASTERS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
+# What a file that is not decoded must hold near its start.
+_SIGNATURES = {".svg": b"<svg", ".pdf": b"%PDF", ".eps": b"%!PS"}
+# A picture packed this loosely has content, so its checksums are read and its pixels are not.
+_BUSY_BYTES_PER_PIXEL = 0.04
+
+Look = Literal["drawn", "blank", "empty axes", "unreadable"]
+
+
+def shown_files(document: Document, workspace: Workspace) -> dict[str, int]:
+    """The figures that are in the workspace, each with the first line that shows it."""
+    local = (figure for figure in reversed(document.figures) if not is_remote(figure.address))
+    lines = {document.locate(figure.address): figure.line for figure in local}
+    return {
+        file: lines[file] for file in sorted(lines, key=lines.__getitem__) if workspace.path(file)
+    }
+
+
+def check_figures(document: Document, workspace: Workspace) -> Iterator[Finding]:
+    def finding(kind: str, line: int, message: str, *, sure: bool = True) -> Finding:
+        severity: Literal["error", "warning"] = "error" if sure else "warning"
+        return Finding(kind=kind, severity=severity, file=document.name, line=line, message=message)
+
+    shown = shown_files(document, workspace)
+    for figure in document.figures:
+        if not is_remote(figure.address) and document.locate(figure.address) not in shown:
+            yield finding("missing_figure", figure.line, _missing(figure, document, workspace))
+    first: dict[bytes, str] = {}
+    for file, line in list(shown.items())[:MAX_FIGURES]:
+        path = workspace.root / file
+        if path.stat().st_size > MAX_FIGURE_BYTES:
+            continue
+        look = _look(path)
+        twin = first.setdefault(hashlib.sha256(path.read_bytes()).digest(), file)
+        repair = "Save it after plotting, and before the figure is shown or closed."
+        if look == "unreadable":
+            yield finding("unreadable_figure", line, f"{file} is not a whole image. Save it again.")
+        elif look == "blank":
+            yield finding("blank_figure", line, f"{file} is blank. {repair}")
+        elif look == "empty axes":
+            message = f"{file} seems to be axes with nothing in them. {repair}"
+            yield finding("blank_figure", line, message, sure=False)
+        elif twin != file:
+            message = (
+                f"{file} is the same picture as {twin}. Draw what its caption says, or drop it."
+            )
+            yield finding("duplicate_figure", line, message, sure=False)
+
+
+def _missing(figure: Figure, document: Document, workspace: Workspace) -> str:
+    file = document.locate(figure.address)
+    stem = Path(file).stem.lower()
+    similar = [
+        other
+        for other in workspace.listing.sizes
+        if suffix(other) in (".png", ".jpg", ".jpeg", ".svg") and Path(other).stem.lower() == stem
+    ]
+    if similar:
+        address = posixpath.relpath(similar[0], posixpath.dirname(document.name) or ".")
+        return f"The figure {figure.address} is not there. Did you mean {address}?"
+    return f"The figure {file} is not in the workspace. Save it in {IMAGES}/, or drop it."
+
+
+def _look(path: Path) -> Look:
+    from PIL import Image
+
+    if signature := _SIGNATURES.get(suffix(path.name)):
+        with path.open("rb") as file:
+            return "drawn" if signature in file.read(1 << 16) else "unreadable"
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=RASTERS) as image:
+            pixels = image.width * image.height
+            if pixels > 50_000_000 or path.stat().st_size > 2e4 + _BUSY_BYTES_PER_PIXEL * pixels:
+                image.verify()
+                return "drawn"
+            if min(image.size) > 2 and image.mode.startswith(("I", "F")):
+                return "drawn" if len(set(image.getextrema())) > 1 else "blank"
+            layers = image.convert("RGBA") if image.has_transparency_data else image.convert("RGB")
+    except Image.DecompressionBombError:
+        return "drawn"
+    except (OSError, SyntaxError, ValueError, EOFError):
+        return "unreadable"
+    extremes = [band.getextrema() for band in layers.split()]
+    if all(low == high for low, high in extremes) or extremes[3:] == [(0, 0)]:
+        return "blank"
+    width, height = layers.size
+    middle = layers.crop(
+        (width * 16 // 100, height * 14 // 100, width * 88 // 100, height * 84 // 100)
+    )
+    bare = min(width, height) >= 200 and middle.getcolors(1) is not None
+    return "empty axes" if bare else "drawn"

@@ -1,0 +1,152 @@
+"""What a run's journal says about its files: who wrote them, and whether they have changed."""
+
+import hashlib
+import json
+import shlex
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from workings.auditing.producers import is_same_code, producers
+from workings.auditing.workspace import MAX_CODE_BYTES, Workspace, role
+from workings.core.events import Checked
+from workings.core.layout import RUN_SCRIPT
+from workings.core.replay import Replay
+from workings.core.state import State, fold
+from workings.core.steps import Execution
+from workings.core.text import clip
+from workings.core.verdicts import Finding
+from workings.store import Entry, RunFolder, Store, read_events
+
+
+class Origin(NamedTuple):
+    """The execution behind a file, and the `flaw` that keeps it from vouching for the file."""
+
+    execution: Execution | None
+    flaw: str | None = None
+
+
+class History:
+    def __init__(self, folder: RunFolder, state: State, store: Store) -> None:
+        self.folder, self.state, self._store = folder, state, store
+        self._origins: dict[str, Origin] = {}
+        self._scripts: dict[int, dict[str, str]] = {}
+
+    @classmethod
+    def read(cls, folder: RunFolder) -> Self:
+        """Writes nothing and takes no lock, so the run may be live or read-only."""
+        return cls(folder, fold(read_events(folder.journal)), Store(folder.store, read_only=True))
+
+    @cached_property
+    def _now(self) -> dict[str, Entry]:
+        return self._store.files(self._store.snapshot(self.folder.workspace))
+
+    @cached_property
+    def _supplied(self) -> dict[str, str]:
+        return self._contents(self._store.supplied(self.folder.workspace))
+
+    def _contents(self, snapshot: str) -> dict[str, str]:
+        """Hashes without modes, which a copy of the run need not keep."""
+        files = self._store.files(snapshot).items()
+        return {f: e.content for f, e in files if "/." not in f and "/__pycache__/" not in f}
+
+    @cached_property
+    def _writes(self) -> list[tuple[Execution, dict[str, str]]]:
+        return [(each, self._store.written(each)) for each in reversed(self.state.executions)]
+
+    @cached_property
+    def basis(self) -> str:
+        """One hash for everything that a replay reads or is compared with."""
+        own = {f: e.content for f, e in self._now.items() if role(f) in ("code", "result")}
+        return hashlib.sha256(json.dumps(own | self._supplied, sort_keys=True).encode()).hexdigest()
+
+    def recorded_replay(self) -> Replay | None:
+        """The run's latest replay of the files as they are now."""
+        for event in reversed(read_events(self.folder.journal)):
+            replay = event.verdict.replay if isinstance(event, Checked) else None
+            if replay and replay.basis == self.basis:
+                return replay
+        return None
+
+    def check_supplied(self) -> Iterator[Finding]:
+        if self.state.prepared is None:
+            return
+        was, now = self._contents(self.state.prepared.supplied), self._supplied
+        changed = sorted(file for file in was.keys() | now.keys() if was.get(file) != now.get(file))
+        for file in changed[:20]:
+            if file not in was:
+                message = "This file was not supplied. Move it to outputs/, and have code make it."
+            else:
+                message = (
+                    f"This supplied file was {'changed' if file in now else 'deleted'} after the "
+                    "run began. Put the original back, and save any cleaned copy in outputs/."
+                )
+            yield Finding(kind="data_modified", severity="error", file=file, message=message)
+
+    def origin(self, file: str, workspace: Workspace) -> Origin:
+        if file not in self._origins:
+            real = (workspace.root / file).resolve()
+            inside = real.is_relative_to(workspace.root)
+            name = real.relative_to(workspace.root).as_posix() if inside else file
+            self._origins[file] = self._origin(name, workspace)
+        return self._origins[file]
+
+    def _origin(self, file: str, workspace: Workspace) -> Origin:
+        content = self._now[file].content if file in self._now else None
+        writers = [(each, wrote[file]) for each, wrote in self._writes if file in wrote]
+        exact = [each for each, digest in writers if digest == content]
+        stale = None
+        for execution in (each for each in exact if each.exit_code == 0):
+            if not (changed := self._changed_code(execution, file, workspace)):
+                return Origin(execution)
+            flaw = f"is older than its code: {changed} changed after {_named(execution)} wrote it"
+            stale = stale or Origin(execution, flaw)
+        if stale:
+            return stale
+        if exact:
+            return Origin(exact[0], f"was written by {_named(exact[0])}, which did not succeed")
+        if writers:
+            return Origin(None, f"was changed after {_named(writers[0][0])} wrote it")
+        return Origin(None, "was not written by any recorded execution")
+
+    def _changed_code(self, execution: Execution, file: str, workspace: Workspace) -> str | None:
+        scripts = self._scripts_of(execution)
+        for script in producers(execution, file, scripts):
+            then = self._store.entry(execution.after or execution.before, script)
+            # A script that was only renamed is still there.
+            places = [self._now[script]] if script in self._now else self._now.values()
+            if then and any(entry.content == then.content for entry in places):
+                continue
+            if not is_same_code(script, scripts[script], workspace.text(script)):
+                return script
+        return None
+
+    def _scripts_of(self, execution: Execution) -> dict[str, str]:
+        """The code as the execution left it."""
+        if execution.index not in self._scripts:
+            files = self._store.files(execution.after or execution.before)
+            self._scripts[execution.index] = {
+                file: self._store.objects.get(entry.content).decode("utf-8-sig", "replace")
+                for file, entry in files.items()
+                if role(file) == "code" and entry.kind == "file" and entry.size <= MAX_CODE_BYTES
+                if "/site-packages/" not in file
+            }
+        return self._scripts[execution.index]
+
+    def expected_seconds(self) -> float | None:
+        """How long it took to make the results that are there now."""
+        done = [(each, wrote) for each, wrote in self._writes if each.exit_code == 0]
+        name = RUN_SCRIPT.rpartition("/")[2]
+        if whole := next((each for each, _ in done if name in " ".join(each.command)), None):
+            return whole.seconds
+        seen: set[str] = set()
+        seconds = 0.0
+        for execution, wrote in done:
+            kept = {f for f in wrote if f in self._now and role(f) == "result"} - seen
+            seconds += execution.seconds if kept else 0
+            seen |= kept
+        return seconds if seen else None
+
+
+def _named(execution: Execution) -> str:
+    return f"execution {execution.index} (`{clip(shlex.join(execution.command), 80)}`)"

@@ -1,0 +1,82 @@
+"""What the name of a stored value says about it."""
+
+import re
+from collections.abc import Iterable
+
+from workings.auditing.numbers.stored import Cell
+
+
+def _set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+COUNTS = _set(
+    "n num number count counts size rows cols columns df dof ddof nobs observations support index "
+    "id year fold folds epoch epochs step steps iterations missing complete incomplete dropped "
+    "excluded retained"
+)
+SETTINGS = _set(
+    "seed alpha level confidence threshold cutoff tolerance tol lr learning lambda penalty dropout "
+    "bandwidth bin bins window split version epsilon eps critical crit bonferroni power detectable "
+    "mde chance nominal setting settings config configuration hyperparameters constant constants "
+    "assumed fixed prior reference ref literature published reported paper known expected "
+    "theoretical theory target true truth null hypothesized hypothesised population design margin "
+    "limit resolution spacing conversion"
+)
+STATISTICS = _set(
+    "accuracy acc auc auroc auprc roc precision recall f1 sensitivity specificity r r2 rsquared "
+    "rho corr correlation pearson spearman kendall p pvalue pval t tstat statistic stat chi2 "
+    "slope coef coefficient intercept effect odds hazard rmse mse mae mape loss score mean average "
+    "avg sd std se sem stderr variance median ci difference diff improvement gain estimate"
+)
+# These stay put when most of a column changes, or when a test reaches the least that it can give.
+STEADY = _set(
+    "median mode quantile quartile percentile q1 q3 iqr mad min minimum max maximum range span "
+    "first last start end best optimal selected chosen p pvalue pval q fdr rank"
+)
+_CLOCKS = _set("elapsed runtime walltime wall timestamp timing timings cpu mtime pid")
+_DURATIONS = _set(
+    "time times seconds second secs sec s ms minutes duration latency speed speedup throughput fps "
+    "created generated started finished date memory"
+)
+_WORK = _set("train training fit fitting run inference predict compute execution score eval")
+
+
+def words(*names: object) -> frozenset[str]:
+    """The lower-case words of names in any style, such as testAUC and p_value."""
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", " ".join(map(str, names)))
+    return frozenset(re.findall(r"[^\W_]+", text.lower()))
+
+
+def own_words(cell: Cell) -> frozenset[str]:
+    """The words that say what a value measures. In a list or a long table, its row says so."""
+    own = words(cell.leaf)
+    if isinstance(cell.leaf, int) or own <= {"value", "val", "result"}:
+        return words(*[key for key in cell.row.keys if not key.startswith("@")][-1:])
+    return own
+
+
+def all_words(cell: Cell) -> frozenset[str]:
+    return words(*cell.row.keys, cell.leaf, cell.sheet.title)
+
+
+def reads_clock(code: Iterable[str]) -> bool:
+    clock = (
+        r"\b(?:time\.time|perf_counter|monotonic|process_time|timeit|datetime\.(?:utc)?now"
+        r"|from time import|Sys\.time|system\.time|proc\.time|toc|getrusage|tracemalloc)"
+        r"|@elapsed|\$SECONDS|\$\(date"
+    )
+    return any(re.search(clock, text) for text in code)
+
+
+def is_timing(cell: Cell, *, clocked: bool) -> bool:
+    """A reaction time is a result, so most such names count only if the code reads a clock."""
+    named = words(*cell.row.keys[-1:], cell.leaf)
+    if named & _CLOCKS:
+        return True
+    return bool(own_words(cell) & _DURATIONS) and (clocked or bool(words(cell.leaf) & _WORK))
+
+
+def digits(value: float) -> int:
+    """How many significant digits a value is written with."""
+    return len(f"{abs(value):.11e}".partition("e")[0].replace(".", "").rstrip("0"))

@@ -1,0 +1,100 @@
+"""Text that stands where a finding should be, and reports that are nothing else."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from workings.auditing.document import Document, Line
+from workings.auditing.numbers import Number
+from workings.core.report import GENERATED
+from workings.core.text import clip
+from workings.core.verdicts import Finding
+
+STUB_WORDS = 25
+
+_MARK = r"(?:TODO|TBD|TBC|FIXME|PLACEHOLDER)"
+_PLACEHOLDER = re.compile(
+    # A mark that stands alone, leads a note, or takes a value's place.
+    rf"(?:^|(?<=[.!?] )){_MARK}(?=\s*(?:$|[:.!(—–-]|(?:add|write|fill|insert|run|check)\b))"
+    rf"|\b(?:TODO|FIXME):|[\[<{{]{_MARK}\b[^\]>}}]{{0,80}}[\]>}}]|\b{_MARK}\s?%"
+    rf"|(?:(?<=[=:≈±] )|(?<=[=≈±])|(?<=\bis )|(?<=\bare )|(?<=\bwas )|(?<=\bwere )|(?<=\bstill ))"
+    rf"{_MARK}\b(?! [a-z]+s\b)"
+    rf"|\({_MARK}\)|(?<=[a-z] )(?:TBD|TODO)(?=\s*(?:$|[.,;)]|±))"
+    r"|(?i:\blorem ipsum dolor\b|^lorem ipsum\b)"
+    r"|(?i:[\[<](?:insert|fill in|placeholder|to be (?:added|filled|written|completed|determined))"
+    r"\b(?! sizes?\b| lengths?\b)[^\]>]{0,80}[\]>]|\[(?:add|your) [^\]]{1,60} here\])"
+    r"|(?<![\w.-])(?:X{1,3}\.X{1,4}|xx\.x+|0\.(?:X{2,4}|x{2,4}))(?![\w-]|\.\w)|(?<![\w.])(?:XX+|xx+)%"
+    r"|(?i:^(?:\w+ ){0,3}(?:to be (?:written|added|filled in)|coming soon|goes here)\.?$)"
+    r"|\{\{ ?[a-z_][\w.]* ?\}\}|\{[a-z_][\w.\[\]'\"]*:,?\.\d[fe%]\}"
+)
+_QUOTED = re.compile(r"\"[^\"]{0,200}\"|“[^”]{0,200}”|(?<!\w)['‘][^'’]{1,60}['’](?!\w)")
+# A sentence about such marks, rather than one that needs finishing.
+_ABOUT = re.compile(
+    r"\b(?:(?:marked|labell?ed|coded|recorded|tagged|listed|written|formatted|entered) (?:as|with)"
+    r"|placeholders|placeholder text|markers?|comments|such as|the (?:word|string|form(?:at)?|text)"
+    r"|contain(?:s|ed|ing)?|status|categor(?:y|ies))\b",
+    re.I,
+)
+_NAN = re.compile(r"(?<=[=≈±] )-?nan\b|(?<=\w=)nan\b|\bnan ?[%±]|(?<=: )nan\b", re.I)
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_]+")
+
+
+def check_text(document: Document, numbers: Sequence[Number]) -> Iterator[Finding]:
+    def finding(line: int | None, message: str) -> Finding:
+        return Finding(
+            kind="placeholder", severity="error", file=document.name, line=line, message=message
+        )
+
+    marked = {line.number: mark for line in document.prose if (mark := _mark(document, line))}
+    for number, mark in marked.items():
+        yield finding(number, f"“{clip(mark, 60)}” is a placeholder. Write the text, or remove it.")
+    for number, text in enumerate(document.lines, 1):
+        if text.startswith(GENERATED):
+            repair = "Replace the whole file, this mark included, with the study's report."
+            yield finding(number, f"This is still the page that Workings generated. {repair}")
+    body = [line for line in document.prose if line.within[0] != "h" and line.number not in marked]
+    words = sum(len(_WORD.findall(line.text)) for line in body)
+    if words < STUB_WORDS and not any(n.status in ("traced", "derived") for n in numbers):
+        yield finding(
+            None,
+            f"The report is a stub: it has {words} words of text and no traced result. "
+            "Say what was done and found, and link each result to its file.",
+        )
+    yield from _nan_results(document)
+
+
+def _mark(document: Document, line: Line) -> str | None:
+    text = _QUOTED.sub('""', line.text)
+    match = _PLACEHOLDER.search(text)
+    if match is None or _ABOUT.search(re.split(r"[.!?] ", text[: match.start()])[-1]):
+        return None
+    if line.within == "th" or _is_term(document, line, match[0].strip("()")):
+        return None
+    return match[0]
+
+
+def _is_term(document: Document, line: Line, mark: str) -> bool:
+    """TBD may be the tick-borne disease that the report defines, and TODO a row that it counts."""
+    if not re.fullmatch(_MARK, mark):
+        return False
+    spelled = r"\w*[ -]".join(mark) + rf"\w* \({mark}s?\)"
+    first_cell = document.lines[line.number - 1].strip("| *").startswith(mark)
+    counted = (
+        line.within == "td" and first_cell and re.search(r"\d", document.lines[line.number - 1])
+    )
+    return bool(counted or re.search(rf"\b{spelled}", document.text, re.I))
+
+
+def _nan_results(document: Document) -> Iterator[Finding]:
+    lines = {
+        line.number
+        for line in document.prose
+        if _NAN.search(line.text) or (line.within == "td" and line.text == "nan")
+    }
+    for number in sorted(lines):
+        yield Finding(
+            kind="nan_result",
+            severity="warning",
+            file=document.name,
+            line=number,
+            message="A result is given as NaN. Mend the computation, or say why it has no value.",
+        )

@@ -1,0 +1,34 @@
+"""What an audit concludes."""
+
+from pathlib import Path
+
+from workings.auditing.numbers import Number
+from workings.core.record import Record
+from workings.core.replay import ReplaySummary
+from workings.core.verdicts import Finding
+
+
+class GradedNumber(Number):
+    """A number with the grades of its evidence. None is unknown.
+
+    `execution` is the index of the execution that wrote the evidence's file.
+    """
+
+    executed: bool | None = None
+    execution: int | None = None
+    reproduced: bool | None = None
+    depends_on_data: bool | None = None
+
+
+class Audit(Record):
+    """What `workings audit --json` prints. `report` is relative to `workspace`."""
+
+    workspace: Path
+    report: str
+    numbers: tuple[GradedNumber, ...]
+    findings: tuple[Finding, ...]
+    replay: ReplaySummary
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "error")
