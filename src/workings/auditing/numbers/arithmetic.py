@@ -75,7 +75,7 @@ def derive(matcher: Matcher, stated: Sequence[Operand]) -> Outcome | None:
     radius = neighbourhood(size, reach)
     peers = (result.size for result in results if result.standing > standing - 0.2)
     crowd = 1 + len({other for other in peers if reach < abs(other - size) <= radius})
-    chance = crowd * reach / radius * math.exp(-standing)
+    chance = crowd * reach / radius * math.exp(-1.3 * standing)
     # "About 4× slower" has too few digits to be unlikely, but one named pair alone comes near it.
     lone_ratio = crowd <= 2 and standing >= 0.5 and _RATIO.search(claim.after)
     return Outcome("derived", evidence) if chance <= CHANCE or lone_ratio else None

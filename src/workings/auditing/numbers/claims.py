@@ -67,6 +67,7 @@ class Claim:
     scale: Scale
     context: Context
     clause: str
+    scope: str
     optional: bool
     listed: bool
     spot: Spot | None = None
@@ -87,7 +88,8 @@ class Claim:
         elif bounds and self.numeral.bound:
             factors = factors[:1]  # any value is within a bound on some scale
         # "Fell by 0.12" reports a stored change of -0.12.
-        if value < 0 and not self.numeral.signed and _DECREASE.search(self.phrase):
+        worded = value < 0 and not self.numeral.signed and _DECREASE.search(self.phrase)
+        if worded or (self.numeral.role == "spread" and self.numeral.signed):
             factors = (*factors, *(-factor for factor in factors))
         for factor in factors:
             if agrees(value * factor) and self.scale.allows(abs(factor), name):
@@ -98,9 +100,9 @@ class Claim:
 def find_claims(blocks: list[Block]) -> list[Claim]:
     claims: list[Claim] = []
     for index, block in enumerate(blocks):
-        listed = any(_BIBLIOGRAPHY.fullmatch(heading) for heading in block.headings[-1:])
+        listed = any(_BIBLIOGRAPHY.fullmatch(heading) for heading in block.sections[-1:])
         surroundings = Context()
-        surroundings.add(" ".join(block.headings[1:] or block.headings), NEARBY)
+        surroundings.add(" ".join(block.sections), NEARBY)
         if block.kind == "table":
             neighbours = blocks[max(0, index - 1) : index] + blocks[index + 1 : index + 2]
             captions = [b.passage.text[-_REACH:] for b in neighbours[:1]]
@@ -230,7 +232,7 @@ def _claims(
         head, foot = passage.glyphs[numeral.start], passage.glyphs[numeral.end - 1]
         if head.line != foot.line:
             foot = next(g for g in passage.glyphs[numeral.end - 1 :: -1] if g.line == head.line)
-        if before.endswith("±") and not numeral.role:
+        if before.endswith(("±", "^{", "_{")) and not numeral.role:
             numeral = replace(numeral, role="spread")
         yield Claim(
             numeral=numeral,
@@ -245,10 +247,17 @@ def _claims(
             after=after,
             scale=scale_of(text[last.end : last.end + 30], header, percent=numeral.percent),
             context=context,
-            clause=f"{_CLAUSE_END.split(text[opening : first.start])[-1]} {_CLAUSE_END.split(text[last.end : closing])[0]}",
+            clause=_clause(text[opening : first.start], text[last.end : closing]),
+            scope=" ".join(
+                [*block.sections[-1:], block.lead, text[max(0, span[0] - _REACH) : span[0]]]
+            ),
             optional=optional,
             listed=_is_listed(text[opening : numeral.start], text[numeral.end : closing]),
         )
+
+
+def _clause(before: str, after: str) -> str:
+    return f"{_CLAUSE_END.split(before)[-1]} {_CLAUSE_END.split(after)[0]}"
 
 
 def _is_listed(before: str, after: str) -> bool:

@@ -19,6 +19,9 @@ HEDGE = re.compile(
     r"|typical\w*|nominal|claim\w*)\b",
     re.IGNORECASE,
 )
+_NEUTRAL_HEADING = re.compile(
+    r"\b(?:main|key|results?|findings|abstract|summary|conclusions?|performance)\b", re.IGNORECASE
+)
 
 
 def against_grid(matcher: Matcher, prediction: Prediction) -> Outcome:
@@ -44,34 +47,31 @@ def is_sure(matcher: Matcher, cell: Cell, *, confirmed: bool) -> bool:
     """Whether the claim can mean nothing but `cell`, going by names.
 
     All of the cell's name must be said, and nothing more: "training accuracy" is not the stored
-    "accuracy". `confirmed` says that the rest of its table column is from the cell's column.
+    "accuracy", nor is one under the heading "External cohort". In a table, some other cell must
+    be from the same place; `confirmed` says that the rest of the column is.
     """
     claim, numeral = matcher.claim, matcher.claim.numeral
     if cell.sheet.layout == "text" or not _is_plainly_different(matcher, cell):
         return False
     if (elsewhere := matcher.match(matcher.candidates)) and elsewhere.sheet is not cell.sheet:
         return False
+    beside = cell.row in matcher.company.rows
     if claim.spot:
         header = "" if confirmed else claim.spot.header
         return (
-            _is_only_about(matcher, f"{claim.spot.label} {header} {claim.sentence}", cell)
+            (confirmed or (beside and matcher.said(cell.column, PHRASE) > 0.9))
             and all(matcher.said(key, PHRASE) > 0.6 for key in cell.row.keys[-1:])
-            and (confirmed or _is_backed(matcher, cell))
+            and _is_only_about(matcher, f"{claim.spot.label} {header} {claim.sentence}", cell)
         )
+    scope = "" if beside else _NEUTRAL_HEADING.sub("", claim.scope)
     return (
         not HEDGE.search(claim.sentence)
         and numeral.role in ("", "centre")
         and numeral.digits > 1
         and numeral.whole == cell.value.is_integer()
         and all(matcher.said(part, SENTENCE) > 0.9 for part in cell.path[-2:])
-        and _is_only_about(matcher, claim.clause, cell)
+        and _is_only_about(matcher, f"{scope} {claim.clause}", cell)
     )
-
-
-def _is_backed(matcher: Matcher, cell: Cell) -> bool:
-    """Whether the cell's name is spelled out in a table that draws on its file."""
-    drawn = any(other.sheet is cell.sheet for other in matcher.company.cited)
-    return drawn and all(matcher.said(part, PHRASE) > 0.9 for part in cell.path[-2:])
 
 
 def _is_plainly_different(matcher: Matcher, cell: Cell) -> bool:
@@ -91,5 +91,5 @@ def _is_only_about(matcher: Matcher, text: str, cell: Cell, *, may_be_empty: boo
     for part in (*cell.path, cell.sheet.title, *(text for _, text in cell.row.texts[:6])):
         names.add(part, PHRASE)
     telling = {word for word in words(without_units(text)) if word.isalpha()}
-    weights = names.weights(name_of(text))
+    weights = names.weights(name_of(text))  # of its first words, so a long text fails
     return all(weights.get(word) for word in telling) and bool(telling or may_be_empty)

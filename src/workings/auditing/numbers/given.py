@@ -93,11 +93,10 @@ class Givens:
                 tie = max((said.get(word, 0) for word in shared), default=0)
                 in_code = bool(line.file) and self._sources.role(line.file) == "code"
                 telling = numeral.digits >= 3 and not in_code and factor == 1
-                if (
-                    telling
-                    or tie >= (SENTENCE if numeral.digits > 1 else CLAUSE)
-                    or (in_code and _reads_as_setting(claim))
-                ):
+                if in_code and numeral.digits >= 3 and not numeral.whole and _in_results(claim):
+                    continue
+                related = tie >= (SENTENCE if numeral.digits > 1 else CLAUSE)
+                if telling or related or (in_code and _reads_as_setting(claim)):
                     where = f"L{line.number}"
                     evidence = Evidence(file=line.file, where=where, value=line.value)
                     return Outcome("given", evidence if line.file else None)
@@ -167,13 +166,16 @@ def _is_round(claim: Claim) -> bool:
     return not padded and (len(digits) <= 1 or (len(digits) == 2 and digits[1] == "5") or binary)
 
 
+def _in_results(claim: Claim) -> bool:
+    return any(map(_RESULT_SECTION.search, claim.block.sections))
+
+
 def _reads_as_setting(claim: Claim) -> bool:
     numeral = claim.numeral
     if numeral.role in ("centre", "spread"):
         return False
-    headings = claim.block.headings[1:] or claim.block.headings
-    in_results = any(map(_RESULT_SECTION.search, headings))
-    in_design = not in_results and any(map(_DESIGN_SECTION.search, headings))
+    headings = claim.block.sections
+    in_design = not _in_results(claim) and any(map(_DESIGN_SECTION.search, headings))
     if claim.spot and _TALLY_HEADER.fullmatch(claim.spot.header):
         return False
     if any(map(_BACKGROUND_SECTION.search, headings)) and (numeral.rough or _is_round(claim)):

@@ -12,7 +12,7 @@ from workings.auditing.numbers.links import Destination
 from workings.auditing.numbers.matching import Company, Matcher
 from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.sources import Sources
-from workings.auditing.numbers.stored import Cell
+from workings.auditing.numbers.stored import Cell, Row
 from workings.auditing.numbers.supplied import Supplied
 from workings.auditing.numbers.tallies import Tallies
 
@@ -31,6 +31,7 @@ class Judge:
 
     def judge(self, claims: list[Claim], linked: dict[Claim, Destination]) -> dict[Claim, Outcome]:
         matchers = [Matcher(claim, self._results) for claim in claims]
+        _introduce(matchers)
         # The second round sees where each claim's neighbours were found in the first.
         for _ in range(2):
             found = ((m.claim, _find(m, linked.get(m.claim))) for m in matchers)
@@ -104,7 +105,10 @@ class Judge:
             if matcher.agrees(expected, bounds=True):
                 return outcomes.traced(expected)
             firm = prediction.by_row * prediction.by_column > 1
-            overruled = cell is None or (firm and _is_no_better(matcher, cell, expected))
+            reused = cell in self._column_mates(claim)
+            overruled = cell is None or (
+                firm and (reused or _is_no_better(matcher, cell, expected))
+            )
             if overruled and not claim.optional:
                 return conflicts.against_grid(matcher, prediction)
         if claim.numeral.bound and not cell:
@@ -198,7 +202,20 @@ class Judge:
 
     @cached_property
     def _tallies(self) -> Tallies:
-        return Tallies(self._results.sheets + self._supplied.sheets)
+        return Tallies(self._results.sheets, self._supplied.sheets)
+
+
+def _introduce(matchers: list[Matcher]) -> None:
+    """Numbers of one sentence that agree with values of one stored row vouch for each other."""
+    rows: dict[Claim, set[Row]] = {}
+    for matcher in matchers:
+        if matcher.claim.numeral.digits > 1 and len(cells := matcher.candidates) <= 8:
+            rows[matcher.claim] = {c.row for c in cells if c.row.end - c.row.start <= 40}
+    for matcher in matchers:
+        claim = matcher.claim
+        for other in claim.group:
+            if other.numeral.value != claim.numeral.value:
+                matcher.company.rows |= rows.get(claim, set()) & rows.get(other, set())
 
 
 def _find(matcher: Matcher, to: Destination | None) -> Cell | None:

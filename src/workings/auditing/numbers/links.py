@@ -149,15 +149,18 @@ def check_quantity(matcher: Matcher, cell: Cell, rival: Cell) -> Outcome | None:
     table names. Prose is looser, so there it takes a clear case to earn even a warning.
     """
     claim = matcher.claim
-    if rival.sheet is not cell.sheet or len(rival.path) != len(cell.path):
-        return None
-    differing = [(a, b) for a, b in zip(cell.path, rival.path, strict=True) if a != b]
-    clear = all(matcher.said(b, PHRASE) > 0.9 and apart(matcher, a, b) < 0.5 for a, b in differing)
-    if not claim.spot and not (clear and len(differing) == 1):
+    sibling = rival.sheet is cell.sheet and len(rival.path) == len(cell.path)
+    differing = [(a, b) for a, b in zip(cell.path, rival.path, strict=False) if a != b]
+    clear = sibling and all(
+        matcher.said(b, PHRASE) > 0.9 and apart(matcher, a, b) < 0.5 for a, b in differing
+    )
+    if not (claim.spot or (clear and len(differing) == 1)):
         return None
     labels = [words(p.text) for p in claim.block.rows[0]] if claim.spot else []
     labels += [words(p.text) for row in claim.block.rows[1:] for p in row[:2]]
-    sure = clear and all(any(words(a) <= label for label in labels) for a, _ in differing)
+    sure = clear and all(
+        any(words(a) and words(a) <= label for label in labels) for a, _ in differing
+    )
     namer = "its row and column" if claim.spot else "the words around it"
     problem = (
         f"links to {cell}, but {namer} name another value: {stored(rival)}. "

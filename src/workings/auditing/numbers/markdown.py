@@ -52,11 +52,14 @@ def parse(text: str) -> list[Token]:
 
 @dataclass(frozen=True, slots=True)
 class Block:
-    """A paragraph, heading, formula or table. `lead` introduces the list that it is part of."""
+    """A paragraph, heading, formula or table.
+
+    `sections` are the headings above it, less the report's title. `lead` introduces its list.
+    """
 
     kind: Literal["paragraph", "heading", "formula", "table"]
     passage: Passage
-    headings: tuple[str, ...]
+    sections: tuple[str, ...]
     lead: str = ""
     rows: list[list[Passage]] = field(default_factory=list)
 
@@ -67,8 +70,9 @@ def read_blocks(text: str) -> list[Block]:
     blocks: list[Block] = []
     headings: dict[tuple[str, int], str] = {}
     leads: list[str] = []
+    titled = sum(token.type == "heading_open" and token.tag == "h1" for token in reader.tokens) == 1
     for previous, token in zip([None, *reader.tokens], reader.tokens, strict=False):
-        path = tuple(headings.values())
+        path = tuple(text for (tag, _), text in headings.items() if tag != "h1" or not titled)
         within = previous.type if previous and token.type == "inline" else token.type + "!"
         match within:
             case "bullet_list_open!" | "ordered_list_open!":
@@ -87,7 +91,7 @@ def read_blocks(text: str) -> list[Block]:
                 # Authors often mark "3" and "3.1" with the same number of hashes.
                 level = (previous.tag, len(re.findall(r"\d\.(?=\d)", passage.text.split(" ")[0])))
                 headings = {above: title for above, title in headings.items() if above < level}
-                blocks.append(Block("heading", passage, tuple(headings.values())))
+                blocks.append(Block("heading", passage, path))
                 headings[level] = passage.text
             case "paragraph_open":
                 blocks.append(Block("paragraph", reader.inline(token), path, "".join(leads)))
@@ -118,7 +122,6 @@ class _Reader:
         shown = list(token.content)
         links: list[Link] = []
         for rule, start, end, made in spans:
-            raw = token.content[start:end]
             if rule == "link":
                 opening = next(t for t in made if t.type == "link_open")
                 label_end = opening.meta["label_end"]
@@ -127,19 +130,19 @@ class _Reader:
                     glyphs[index] = glyphs[index]._replace(link=links[-1])
                 shown[start], shown[label_end:end] = "", [""] * (end - label_end)
             elif rule == "backticks":
-                shown[start:end] = [char.strip("`") for char in raw]
+                shown[start:end] = [char.strip("`") for char in shown[start:end]]
             elif rule != "emphasis" or any(t.tag in ("em", "strong") for t in made):
-                shown[start:end] = [_replacement(raw), *[""] * (end - start - 1)]
+                _replace(glyphs, shown, start, end)
         return plain(_shown(glyphs, shown), links)
 
     def formula(self, token: Token) -> Passage:
         return plain(list(self._locate(token)), [], formula=True)
 
     def html(self, token: Token) -> Passage:
-        shown = list(token.content)
+        glyphs, shown = list(self._locate(token)), list(token.content)
         for tag in _HTML.finditer(token.content):
-            shown[tag.start() : tag.end()] = [_replacement(tag[0]), *[""] * (len(tag[0]) - 1)]
-        return plain(_shown(list(self._locate(token)), shown), [])
+            _replace(glyphs, shown, *tag.span())
+        return plain(_shown(glyphs, shown), [])
 
     def _locate(self, token: Token) -> Iterator[Glyph]:
         """Each character of a token's content, at its place in the source."""
@@ -170,6 +173,13 @@ def _noting(name: str, rule: _Rule) -> _Rule:
         return matched
 
     return noted
+
+
+def _replace(glyphs: list[Glyph], shown: list[str], start: int, end: int) -> None:
+    markup = "".join(glyph.char for glyph in glyphs[start:end])
+    shown[start:end] = [_replacement(markup), *[""] * (end - start - 1)]
+    if glyphs[start].line == glyphs[end - 1].line:
+        glyphs[start] = glyphs[start]._replace(end=glyphs[end - 1].end)
 
 
 def _replacement(markup: str) -> str:

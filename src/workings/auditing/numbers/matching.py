@@ -143,26 +143,43 @@ class Matcher:
         nothing says which row is meant.
         """
         numeral, score = self.claim.numeral, self.score(cell)
-        factor, size = abs(self.claim.factor_for(cell) or 1), abs(numeral.value)
-        exact = abs(cell.value) * factor == size
-        reach = numeral.step / 2 if exact else numeral.reach
+        size = abs(numeral.value)
+        reach = numeral.step / 2 if abs(cell.value) == size else numeral.reach
         radius = neighbourhood(size, reach)
-        singled_out = cell.row in self.company.rows or any(map(self.said, cell.row.keys))
-        rows = 1 if singled_out else len(cell.sheet.by_column()[cell.column])
+        rows = 1 if self._is_singled_out(cell) else len(cell.sheet.by_column()[cell.column])
         credit = max(0, score - 0.35 * math.log(rows)) - self._strain(cell)
         each = reach / radius * math.exp(-2 * credit)
-        if each > CHANCE or each * self.index.size <= CHANCE:
+        if each * self.index.size <= CHANCE:
             return each
-        crowd = 1.0
+        near = self._peers(cell, size - radius, size + radius)
+        if numeral.whole or numeral.digits < 2:
+            return each * (near + 1)  # people favour short numbers, so these coincide more often
+        # With no peer nearby, two decades of range (about 11 neighbourhoods) show the density.
+        return each * max(near, (self._peers(cell, size / 10, size * 10) + 1) / 11)
+
+    def _is_singled_out(self, cell: Cell) -> bool:
+        """Whether its row is named, shared with a neighbour, or an end of its series or range."""
+        column = cell.sheet.by_column()[cell.column]
+        ranged = self.claim.numeral.role in ("low", "high") or self.claim.listed
+        return (
+            cell.row in self.company.rows
+            or any(map(self.said, cell.row.keys))
+            or (len(column) > 5 and cell.position in (column[0], column[-1]))
+            or (ranged and (cell.sheet, cell.column) in self.company.columns)
+        )
+
+    def _peers(self, cell: Cell, low: float, high: float) -> float:
+        """How many other values of that magnitude score about as well as the cell."""
+        factor, floor = abs(self.claim.factor_for(cell) or 1), self.score(cell) - 0.1
+        counted = self.claim.numeral.whole and cell.value.is_integer()
+        count = 0.0
         for shelf in self.index.shelves:
-            near, stride = shelf.between((size - radius) / factor, (size + radius) / factor, 50)
-            if exact and numeral.whole:
-                near = [other for other in near if other.value.is_integer()]
-            peers = {other.value for other in near if self.score(other) > score - 0.1}
-            crowd += stride * len(peers - {cell.value})
+            near, stride = shelf.between(low / factor, high / factor, 40)
+            near = [other for other in near if not counted or other.value.is_integer()]
+            count += stride * len({c.value for c in near if self.score(c) > floor} - {cell.value})
             if cell.sheet in shelf.sheets:
-                crowd += (stride - 1) / 2  # the peers in its own file that the sample missed
-        return crowd * each
+                count += (stride - 1) / 2  # those in its own file that the sample missed
+        return count
 
 
 def neighbourhood(size: float, reach: float) -> float:

@@ -27,6 +27,7 @@ _ENUMERATOR = re.compile(
     r"\b(?:step|stage|phase|class|cluster|group|fold|level|type|case|layer|band|round|rank|top"
     r"|run|trial|task|day|week|epoch|seed|index|id|row|line|column|experiment|hypothesis) \Z"
 )
+_BEFORE_YEAR = re.compile(r"(?:\b(?:the|in|of|to|by|from|since|until|and|for) |[-–])\Z", re.I)
 _OPENERS = FILLERS | {"all", "after", "these", "just", "some", "using", "among", "within", "nearly"}
 _OPERATOR_BEFORE = re.compile(r"(?:[\^*÷]\s?[{(]?|\}\{|sqrt\s?[{(]|[\w)}]\s?[-+−]\s)\Z")
 _OPERATOR_AFTER = re.compile(r"\s?[*^]|\s?[-+−/×]\s?(?:[^\W\d]|[({])|\s[-+−]\s")
@@ -77,7 +78,8 @@ def _is_in_formula(numeral: Numeral, before: str, after: str, *, maths: bool) ->
 
 def _is_label(before: str, written: str, after: str) -> bool:
     if re.fullmatch(r"(?:1[6-9]|20)[0-9]{2}|2100", written):
-        return not re.search(r"\b[nN]\s?=\s?\Z", before)
+        counts = re.match(r"\s[a-z]{3,}s\b", after) and not _BEFORE_YEAR.search(before)
+        return not (counts or re.search(r"\b[nN]\s?=\s?\Z", before))
     if re.search(r"\b(?:19|20)[0-9]{2}[-–/]\Z", before) or _ENUMERATOR.search(before):
         return True
     if re.match(r"\s(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)", after):

@@ -65,7 +65,7 @@ class Numeral:
         digits = max(1, len(shown.rstrip("0") if self.whole else shown))
         rounded = 10 ** max(0, len(shown) - max(digits, 2))
         # The slack admits a tie, rounded either way, that binary floats put just outside.
-        reach = self.step * rounded / 2 * (1 + 1e-9) + abs(self.value) * 1e-14
+        reach = self.step * rounded / 2 * (1 + 1e-9) + abs(self.value) * 2e-15
         object.__setattr__(self, "digits", digits)
         object.__setattr__(self, "reach", reach)
 
@@ -90,7 +90,9 @@ def read_numerals(text: str) -> list[Numeral]:
     for index, (left, right) in enumerate(pairwise(list(found))):
         if left.end <= right.start and (link := _PARTNER.fullmatch(text, left.end, right.start)):
             found[index : index + 2] = _pair(found[index], right, link, text)
-    return found
+    # A power that a bracketed pair shares is no number of its own.
+    shared = {m.end() for n in found if n.role and (m := _SHARED_POWER.match(text, n.end))}
+    return [numeral for numeral in found if numeral.end not in shared]
 
 
 def _read(match: re.Match[str], text: str) -> Numeral | None:

@@ -1,10 +1,15 @@
 """Stored values that a claim's words name, although its digits are not theirs."""
 
+import re
+
 from workings.auditing.numbers.matching import Matcher
 from workings.auditing.numbers.stored import Cell
 from workings.auditing.numbers.units import is_percentage
 from workings.auditing.numbers.words import CLAUSE, LEAD, PHRASE, SENTENCE, importance, name_of
 
+_CONTRAST = re.compile(
+    r"\b(?:unlike|than|compar|relative|versus|vs|against|over|beat|outperf)", re.I
+)
 _DEVIATION = {"sd", "se"}
 _SPREAD = _DEVIATION | {"error", "ci", "variance", "spread", "margin", "scatter", "variability"}
 
@@ -13,16 +18,20 @@ def rival(matcher: Matcher, cell: Cell) -> Cell | None:
     """A different value that the claim's words point at clearly more than at `cell`."""
     if matcher.claim.listed:
         return None
-    floor = matcher.naming(cell) + (-0.05 if _is_unannounced_spread(matcher, cell) else 0.15)
+    unannounced = _is_unannounced_spread(matcher, cell)
+    floor = matcher.naming(cell) + (-0.05 if unannounced else 0.15)
     better = [other for other in matcher.named if matcher.naming(other) > floor]
-    if (
-        is_spelled_out(matcher, cell) and len(matcher.company.taken) < 2
-    ) or cell.row in matcher.company.rows:
+    company = matcher.company
+    if cell.row in company.rows or (is_spelled_out(matcher, cell) and len(company.taken) < 2):
         # Files often hold variants of one quantity, and a report need not say which it quotes.
         better = [other for other in better if other.sheet is cell.sheet]
-    better = sorted(_disagreeing(matcher, better), key=matcher.score, reverse=True)
-    if _is_unannounced_spread(matcher, cell):
-        return next((other for other in better if not _names(other) & _DEVIATION), None)
+    better = [
+        other for other in _of_its_kind(matcher, better) if not matcher.agrees(other, bounds=True)
+    ]
+    better.sort(key=matcher.score, reverse=True)
+    if unannounced:
+        plain = (other for other in better if not _names(other) & _DEVIATION)
+        return next((other for other in plain if is_spelled_out(matcher, other)), None)
     return next((other for other in better[:5] if _outnames(matcher, other, cell)), None)
 
 
@@ -38,6 +47,8 @@ def suspect(matcher: Matcher) -> Cell | None:
     size = abs(claim.numeral.value)
     comparable = any(size / 5 <= abs(cell.value * f) <= size * 5 for f in claim.scale.factors)
     clear = matcher.score(cell) - runner_up >= 0.2 and is_spelled_out(matcher, cell)
+    if claim.spot and cell.row.keys and cell.row not in matcher.company.rows:
+        clear = clear and any(matcher.said(key, PHRASE) > 0.3 for key in cell.row.keys)
     return cell if clear and (comparable or claim.numeral.bound) else None
 
 
@@ -81,10 +92,6 @@ def _is_unannounced_spread(matcher: Matcher, cell: Cell) -> bool:
     return bool(_names(cell) & _DEVIATION) and not announced
 
 
-def _disagreeing(matcher: Matcher, cells: list[Cell]) -> list[Cell]:
-    return [cell for cell in _of_its_kind(matcher, cells) if not matcher.agrees(cell, bounds=True)]
-
-
 def _of_its_kind(matcher: Matcher, cells: list[Cell]) -> list[Cell]:
     """Nobody reports a count with decimals, or a mass as a percentage."""
     claim = matcher.claim
@@ -98,28 +105,45 @@ def _of_its_kind(matcher: Matcher, cells: list[Cell]) -> list[Cell]:
 
 
 def _outnames(matcher: Matcher, challenger: Cell, cell: Cell) -> bool:
-    """Whether on some coordinate the words side with the challenger and not with the cell."""
+    """Whether the words, or the claim's neighbours, side with the challenger."""
+    rows, taken = matcher.company.rows, matcher.company.taken
+    spelled = is_spelled_out(matcher, challenger)
+    if challenger.column != cell.column and not spelled and not matcher.claim.spot:
+        return False
+    if cell.row in rows and challenger.row not in rows and not _is_row_named(matcher, challenger):
+        return False
+    astray = len(taken) > 1 and challenger.row in rows and cell.row not in rows
+    if astray and spelled and not _is_row_named(matcher, cell):
+        return True
+    if len(cell.path) == len(challenger.path):
+        pairs = zip(cell.path, challenger.path, strict=True)
+        return any(_wins(matcher, challenger, cell, own, other) for own, other in pairs)
+    own, other = (" ".join([*c.path, c.sheet.title]) for c in (cell, challenger))
+    return (
+        challenger.value not in taken
+        and min(map(matcher.said, challenger.path[-2:])) >= 0.6
+        and apart(matcher, other, own) >= 0.7
+        and apart(matcher, own, other) <= LEAD
+    )
+
+
+def _is_row_named(matcher: Matcher, cell: Cell) -> bool:
+    return any(matcher.said(key) >= 0.9 for key in cell.row.keys[-2:])
+
+
+def _wins(matcher: Matcher, challenger: Cell, cell: Cell, own: str, other: str) -> bool:
+    """Whether the challenger's name for one coordinate is said where the cell's is not."""
     claim, taken = matcher.claim, matcher.company.taken
-    ours, theirs = cell.path, challenger.path
-    aligned = len(ours) == len(theirs)
-    if not aligned:
-        ours, theirs = ((" ".join([*c.path, c.sheet.title]),) for c in (cell, challenger))
+    support, challenge = apart(matcher, own, other), apart(matcher, other, own)
     # In a table, in "recall = 0.8", or where a neighbour reports this very value, it does not
     # help that the rest of the sentence names the cell.
     tight = claim.spot or claim.before.endswith(("=", ":")) or cell.value in taken
-    # The claim's neighbours are in the challenger's row, and it alone would be elsewhere.
-    rows = matcher.company.rows
-    astray = len(taken) > 1 and challenger.row in rows and cell.row not in rows
-    unnamed = not cell.row.keys or min(map(matcher.said, cell.row.keys)) < 0.9
-    if astray and unnamed and is_spelled_out(matcher, challenger):
+    if tight and challenge >= CLAUSE and support <= SENTENCE and matcher.said(other) > 0.3:
         return True
-    for own, other in zip(ours, theirs, strict=True):
-        support, challenge = apart(matcher, own, other), apart(matcher, other, own)
-        spelled = matcher.said(other) if aligned else min(map(matcher.said, challenger.path))
-        if tight and aligned and challenge >= CLAUSE and support <= SENTENCE and spelled > 0.3:
-            return True
-        if challenger.value in taken or spelled < 0.6:
-            continue
-        if (challenge >= 0.7 and support <= LEAD) or (challenge >= SENTENCE and support < 0.2):
-            return True
-    return False
+    if challenger.value in taken or matcher.said(other) < 0.6:
+        return False
+    if challenge >= 0.7 and support <= LEAD:
+        return True
+    # A row may be named anywhere in the sentence, unless it is there to be compared with.
+    elsewhere = other != challenger.column and not _CONTRAST.search(claim.sentence)
+    return elsewhere and challenge >= SENTENCE and support < 0.2

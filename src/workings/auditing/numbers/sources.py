@@ -11,6 +11,8 @@ from workings.core.errors import WorkingsError
 from workings.core.verdicts import Finding
 
 MAX_FILES = 20_000
+MAX_RESULT_FILES = 1_000
+_MAX_DATA_ENTRIES = 2_000  # listed of any one folder of data
 
 Role = Literal["result", "data", "code", "task", "paper"]
 _TASK_FILES = {"task.md", "instructions.md", "task_info.json"}
@@ -102,13 +104,16 @@ class Sources:
 
     def results(self) -> list[Sheet]:
         """The result files that can be read. Each of the others leaves a warning."""
+        advice = "Save the values that the report cites in a small JSON or CSV file."
         sheets: list[Sheet] = []
-        total = 0
-        for file in self.files("result"):
-            full = f"smaller result files already hold {MAX_VALUES:,} values"
-            sheet = self.sheet(file) if total < MAX_VALUES else full
-            if isinstance(sheet, str):
-                advice = "Save the values that the report cites in a small JSON or CSV file."
+        total, files = 0, self.files("result")
+        for count, file in enumerate(files):
+            if total >= MAX_VALUES or count == MAX_RESULT_FILES:
+                limit = f"{MAX_RESULT_FILES:,} files or {MAX_VALUES:,} values"
+                skipped = f"This and {len(files) - count - 1:,} larger result files"
+                self._warn(file, f"{skipped} were not searched: the limit is {limit}. {advice}")
+                break
+            if isinstance(sheet := self.sheet(file), str):
                 self._warn(file, f"Not searched for the report's numbers: {sheet}. {advice}")
             else:
                 sheets.append(sheet)
@@ -131,7 +136,7 @@ class Sources:
                 continue
             if folder and any(entry.name == "pyvenv.cfg" for entry in entries):
                 continue
-            for entry in entries[: MAX_FILES // 10 if folder.startswith("data/") else None]:
+            for entry in entries[: _MAX_DATA_ENTRIES if folder.startswith("data/") else None]:
                 file = folder + entry.name
                 if entry.name.startswith(".") or entry.name in _SKIPPED_FOLDERS:
                     continue

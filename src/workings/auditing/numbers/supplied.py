@@ -4,7 +4,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from workings.auditing.numbers.readers import ARRAYS, TEXTS, TREES, table_sheet
+from workings.auditing.numbers.readers import ARRAYS, TABLES, TEXTS, TREES, table_sheet
 from workings.auditing.numbers.sources import Sources
 from workings.auditing.numbers.stored import Sheet
 from workings.auditing.numbers.words import words
@@ -14,6 +14,9 @@ MOST_FILES = 30
 MOST_BYTES = 50_000_000
 WHOLE_BYTES = 100_000  # of a larger table, only the columns that the report names are kept
 MOST_VALUES = 300_000
+
+_PACKED = {".gz", ".xlsx", ".xlsm", ".xlsb", ".ods"}  # these hold about ten times their size
+_LIKELY = _PACKED | TABLES | TREES | TEXTS | {".xls", ".dat"}
 
 
 class Shape(NamedTuple):
@@ -51,6 +54,7 @@ class Supplied:
         budget = MOST_BYTES
         for file in sorted(self._sources.files("data"), key=self._relevance)[:MOST_FILES]:
             path, size = self._sources.root / file, self._sources.size(file)
+            size *= 10 if path.suffix.lower() in _PACKED else 1
             if size > budget:
                 continue
             tables = open_tables(path)
@@ -71,10 +75,11 @@ class Supplied:
     def _said(self) -> set[str]:
         return words(self._text)
 
-    def _relevance(self, file: str) -> tuple[bool, float]:
-        """Files that the report names come first, then those whose names share its words."""
-        own = words(file.rpartition(".")[0])
-        return PurePosixPath(file).name not in self._text, len(own - self._said) / max(1, len(own))
+    def _relevance(self, file: str) -> tuple[bool, bool, float]:
+        """Files that the report names come first, then tables whose names share its words."""
+        path, own = PurePosixPath(file), words(file.rpartition(".")[0])
+        unsaid = len(own - self._said) / max(1, len(own))
+        return path.name not in self._text, path.suffix.lower() not in _LIKELY, unsaid
 
     def _read(self, table: RawTable, file: str, *, whole: bool) -> tuple[Shape, Sheet]:
         header = table.header

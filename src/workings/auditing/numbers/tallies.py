@@ -24,9 +24,10 @@ _Figures = dict[Leaf, float]
 
 
 class Tallies:
-    def __init__(self, sheets: list[Sheet]) -> None:
-        tallies = [_tally(sheet) for sheet in sheets if sheet.layout != "text"]
-        self._index = Index(tallies, by_name=False)
+    def __init__(self, results: list[Sheet], data: list[Sheet]) -> None:
+        self._results, sheets = results, results + data
+        self._sources = {_tally(sheet): sheet for sheet in sheets if sheet.layout != "text"}
+        self._index = Index(list(self._sources), by_name=False)
 
     def explain(self, claim: Claim) -> Outcome | None:
         """The evidence holds the figure as worked out here, and the column it is from."""
@@ -34,6 +35,11 @@ class Tallies:
         cell = matcher.match(cell for cell in matcher.candidates if _is_announced(matcher, cell))
         if cell is None:
             return None
+        source = self._sources[cell.sheet]
+        if cell.leaf in ("min", "max"):  # an extreme is itself stored
+            cells = (Cell(source, position) for position in source.by_column()[cell.row.keys[0]])
+            extreme = next(other for other in cells if other.value == cell.value)
+            return Outcome("traced" if source in self._results else "given", extreme.evidence)
         evidence = Evidence(file=cell.sheet.file, where=cell.row.place, value=cell.value)
         return Outcome("derived", evidence)
 

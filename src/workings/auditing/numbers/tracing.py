@@ -20,6 +20,8 @@ from workings.core.verdicts import Finding
 MAX_REPORT_BYTES = 1_000_000
 MAX_CLAIMS = 5_000
 
+_SHORTEN = "move long tables to outputs/"
+
 
 def trace(workspace: Path, report: Path, task_text: str = "") -> Trace:
     """Every number that `report` claims, with its status, and the repairs that are needed.
@@ -33,15 +35,17 @@ def trace(workspace: Path, report: Path, task_text: str = "") -> Trace:
     ).as_posix()
     if not report.is_file():
         raise WorkingsError(f"There is no report at {report}. Name a Markdown file.")
+    if not report.resolve().is_relative_to(workspace.resolve()):
+        return _unread(name, "it lies outside the workspace; copy it in")
     if report.stat().st_size > MAX_REPORT_BYTES:
-        return _unread(name, f"it is over {MAX_REPORT_BYTES // 1_000_000} MB")
+        return _unread(name, f"it is over {MAX_REPORT_BYTES // 1_000_000} MB; {_SHORTEN}")
     if (text := read_text(report)) is None:
-        return _unread(name, "it is not text")
+        return _unread(name, "it is not text; save it as UTF-8")
     lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
     blocks = read_blocks("\n".join(lines))
     claims = find_claims(blocks)
     if len(claims) > MAX_CLAIMS:
-        return _unread(name, f"it has over {MAX_CLAIMS:,} numbers")
+        return _unread(name, f"it has over {MAX_CLAIMS:,} numbers; {_SHORTEN}")
 
     sources = Sources(workspace, report)
     destinations = {
@@ -93,6 +97,6 @@ def _finding(kind: str, file: str, line: int, message: str) -> Finding:
 
 
 def _unread(file: str, reason: str) -> Trace:
-    message = f"The report's numbers were not checked: {reason}. Move bulk content to outputs/."
+    message = f"The report's numbers were not checked: {reason}."
     finding = Finding(kind="unread_file", severity="warning", file=file, message=message)
     return Trace(findings=(finding,))

@@ -24,6 +24,8 @@ _UNITS |= dict.fromkeys(["day", "days"], ("s", 86400.0))
 _UNITS |= {"KiB": ("B", 2.0**10), "MiB": ("B", 2.0**20), "GiB": ("B", 2.0**30)}
 _MAGNITUDES = {"k": 3, "K": 3, "thousand": 3, "M": 6, "million": 6}
 _MAGNITUDES |= {"B": 9, "bn": 9, "billion": 9, "trillion": 12}
+_MAGNITUDES |= {f"{word}s": power for word, power in _MAGNITUDES.items() if len(word) > 2}
+_ANNOUNCED = re.compile(r"(?:[(\[][$€£]?|\bin |_|, )([^\W\d_]+)(?=[)\]/]|\s|$)")
 _PERCENT = re.compile(r"%|\bper ?cent|\bpct\b|\bpp\b|\bp\.p\.|\bpoints?\b|\bpts\b", re.IGNORECASE)
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -42,15 +44,9 @@ class Scale:
             return True
         kind, size = self.unit
         # Keys are often in lower case, which hides the difference between mPa and MPa.
-        suffixes = _WORD.findall(name)[1:]
-        spellings = [w for word in suffixes for w in _SPELLINGS.get(word.lower(), ()) if w != "min"]
-        sizes = [_UNITS[word][1] for word in spellings if _UNITS[word][0] == kind]
+        suffixes = {word.lower() for word in _WORD.findall(name)[1:]} - {"min"}
+        sizes = [s for w, (k, s) in _UNITS.items() if k == kind and w.lower() in suffixes]
         return not sizes or any(math.isclose(factor, s / size, rel_tol=0.1) for s in sizes)
-
-
-_SPELLINGS: dict[str, list[str]] = {}
-for _spelling in _UNITS:
-    _SPELLINGS.setdefault(_spelling.lower(), []).append(_spelling)
 
 
 def without_units(text: str) -> str:
@@ -64,31 +60,23 @@ def is_percentage(name: str) -> bool:
     return bool(re.search(r"percent|pct|%", name, re.IGNORECASE))
 
 
-def scale_of(after: str, header: str, *, percent: bool) -> Scale:
-    """The scale that the text after a number, or its table's labels, announce."""
-    following = re.match(r"[\s)\]]{0,3}(?:percentage )?([^\W\d_]+)", after)
-    word = following[1] if following else ""
-    if percent or _PERCENT.match(word) or _PERCENT.search(header):
+def scale_of(after: str, labels: str, *, percent: bool) -> Scale:
+    """The scale that the text after a number, or else its table's labels, announce."""
+    after = after.lstrip(" )]\n")
+    if percent or _PERCENT.match(after) or _PERCENT.search(labels):
         return Scale((100.0, 1.0), percent=True)
-    bracketed = (
-        " ".join(re.findall(r"[(\[]([^()\[\]]*)|(?:\bin |_|, )(\w+)$", header)[0])
-        if (re.search(r"[(\[]|(?:\bin |_|, )\w+$", header))
-        else ""
-    )
     factors = [1.0]
-    for power in (n.value for n in read_numerals(header) if n.scientific and n.value > 0):
-        factors += [1 / power, power]
-    said = [word] if word else _WORD.findall(bracketed)[:2]
-    if magnitude := next((w for w in said if w in _MAGNITUDES or w[:-1] in _LONG), None):
-        power = _MAGNITUDES.get(magnitude) or _MAGNITUDES[magnitude[:-1]]
-        return Scale((10.0**-power, *factors))
-    unit = next((_UNITS[w] for w in said if w in _UNITS), None)
-    if unit:
-        kind, size = unit
-        factors += [1 / size, 1e3, 1e-3]
-        factors += [60 / size, 3600 / size] if kind == "s" else []
-        factors += [1024.0 ** -round(math.log10(size) / 3)] if kind == "B" else []
-    return Scale(tuple(dict.fromkeys(factors)), unit)
-
-
-_LONG = {word for word in _MAGNITUDES if len(word) > 2}
+    for power in (n.value for n in read_numerals(labels) if n.scientific and n.value > 0):
+        factors += [1 / power, power]  # authors disagree on what "×10³" over a column means
+    following = _WORD.match(after)
+    said = [following[0]] if following else _ANNOUNCED.findall(labels)
+    for word in said:
+        if word in _MAGNITUDES:
+            return Scale((10.0 ** -_MAGNITUDES[word], *factors))
+        if word in _UNITS:
+            kind, size = _UNITS[word]
+            factors += [1 / size, 1e3, 1e-3]
+            factors += [60 / size, 3600 / size] if kind == "s" else []
+            factors += [1024.0 ** -round(math.log10(size) / 3)] if kind == "B" else []
+            return Scale(tuple(dict.fromkeys(factors)), _UNITS[word])
+    return Scale(tuple(factors))

@@ -36,7 +36,19 @@ _CANONICAL = {
 }
 # These say what kind of figure a value is, and little about what it measures.
 _GENERIC = frozenset(
-    ["value", "result", "summary", "metric", "stat", "score", "mean", "n", "total", "data"]
+    [
+        "value",
+        "result",
+        "summary",
+        "metric",
+        "stat",
+        "score",
+        "mean",
+        "n",
+        "total",
+        "data",
+        "estimate",
+    ]
 )
 
 
@@ -100,15 +112,18 @@ def name_of(text: str) -> Name:
                 aliases.append(("".join(part[0] for part in run), tuple(map(stem, run))))
     beginnings = [word[:size] for word in stems if word.isalpha() for size in range(3, len(word))]
     forms = frozenset([*stems, *numbered, *beginnings, *(alias for alias, _ in aliases)])
+    # The F of F1 is no word of its own.
+    letters = {stem(a) for a, b in pairwise(kept) if len(a) == 1 and _is_suffix(a, b)}
+    stems = [word for word in stems if word not in letters]
     return Name(tuple(dict.fromkeys(stems + numbered)), tuple(aliases), forms)
 
 
 def _is_suffix(first: str, second: str) -> bool:
-    return first.isalpha() and (second[0].isdigit() or len(second) == 1)
+    return first.isalpha() and (stem(second)[0].isdigit() or len(second) == 1)
 
 
 def _joined(first: str, second: str) -> str:
-    return first + stem(second) if second[0].isdigit() else stem(first + second)
+    return first + stem(second) if stem(second)[0].isdigit() else stem(first + second)
 
 
 def importance(word: str) -> float:
@@ -153,7 +168,9 @@ class Context:
             found[word] = weight
         for alias, covered in name.aliases:
             if weight := said.get(alias, 0):
-                found.update({word: max(found[word], 0.9 * weight) for word in covered})
+                found.update(
+                    {word: max(found[word], 0.9 * weight) for word in covered if word in found}
+                )
         return found
 
 

@@ -1,0 +1,346 @@
+"""Whole made-up reports without links, from different fields and in different styles."""
+
+import random
+
+
+def test_a_clinical_trial(expect):
+    results = {
+        "n_randomised": 412,
+        "arms": {
+            "drug": {"n": 207, "events": 31, "age_mean": 61.34, "age_sd": 9.81},
+            "placebo": {"n": 205, "events": 52, "age_mean": 60.77, "age_sd": 10.26},
+        },
+        "hazard_ratio": 0.5713,
+        "hr_ci": [0.3662, 0.8914],
+        "p_value": 0.01362,
+        "median_followup_months": 18.42,
+        "sbp_change": {"estimate": -6.273, "se": 1.118, "p": 3.4e-8},
+    }
+    expect(
+        """\
+# A trial of drug X-12
+
+## Methods
+
+Tests were two-sided at the 0.05‹g› level, with 80%‹g› power. We used 2,000‹g› bootstrap resamples.
+
+## Results
+
+We randomised 412‹t› patients between 2019 and 2021. Median follow-up was 18.4‹t› months.
+Events occurred in 31‹t› of 207‹t› patients on the drug (15.0%‹d›) and 52‹t› of 205‹t› on placebo
+(25.4%‹d›), a hazard ratio of 0.57‹t› (95%‹g› CI 0.37‹t›–0.89‹t›; p = 0.014‹t›).
+Systolic pressure (SBP) fell by 6.3‹t› mmHg (SE 1.1‹t›, p < 0.001‹tg›).
+
+Table 2. Baseline characteristics.
+
+| | Drug | Placebo |
+|---|---|---|
+| Patients, n | 207‹t› | 205‹t› |
+| Age, mean (SD) | 61.3‹t› (9.8‹t›) | 60.8‹t› (10.3‹t›) |
+
+## Discussion
+
+Smith et al. (2015) found a hazard ratio of 0.74‹g›. Adherence was 91.6%‹u›.
+""",
+        {"outputs/trial.json": results},
+    )
+
+
+def test_a_regression_table(expect):
+    table = """\
+term,coef,std_err,t,p
+Intercept,1.28431,0.10412,12.335,1.2e-33
+educ,0.09204,0.00733,12.557,8.1e-35
+exper,0.00412,0.00172,2.395,0.0169
+tenure,0.02207,0.00309,7.142,2.9e-12
+"""
+    result = expect(
+        """\
+## Wage regression
+
+| Variable | Coefficient | Std. error | *p* |
+|---|---|---|---|
+| Education | 0.092‹t›*** | (0.007‹t›) | <0.001‹t› |
+| Experience | 0.004‹t›* | (0.002‹t›) | 0.017‹t› |
+| Tenure | 0.032‹c›*** | (0.003‹t›) | <0.001‹t› |
+| Constant | 1.284‹t› | (0.104‹t›) | <0.001‹t› |
+
+Each year of education raises wages by about 9.2%‹t›. The model has $R^2 = 0.316‹t›$ on
+N = 526‹t› observations.
+""",
+        {"outputs/ols.csv": table, "outputs/fit.json": {"r_squared": 0.31601, "nobs": 526}},
+    )
+    (error,) = result.findings
+    assert (error.kind, error.severity, error.line) == ("contradicted_number", "error", 7)
+    assert "outputs/ols.csv#row=tenure&col=coef holds 0.02207" in error.message
+
+
+MODELS = {
+    "logistic_regression": {"accuracy": 0.8127, "f1": 0.7741, "train_time_s": 0.0423},
+    "random_forest": {"accuracy": 0.8843, "f1": 0.8519, "train_time_s": 1.8711},
+    "gradient_boosting": {"accuracy": 0.9016, "f1": 0.8782, "train_time_s": 7.3058},
+}
+
+
+def test_a_transposed_table_in_other_units(expect):
+    expect(
+        """\
+| Metric | LR | RF | GB |
+|---|---|---|---|
+| Accuracy (%) | 81.3‹t› | 88.4‹t› | **90.2‹t›** |
+| F1 (%) | 77.4‹t› | 87.8‹c› | 87.8‹t› |
+| Training time (ms) | 42‹t› | 1,871‹t› | 7,306‹t› |
+
+Gradient boosting gains 1.7‹d› points of accuracy over the random forest, but trains 3.9‹d›× slower.
+""",
+        {"outputs/metrics.json": MODELS},
+    )
+
+
+def test_prose_styles(expect):
+    expect(
+        """\
+The random forest and gradient boosting reach accuracies of 0.884‹t› and 0.902‹t›, respectively.
+
+F1 rose from 0.774‹t› with logistic regression to 0.878‹t› with gradient boosting.
+
+Gradient boosting (accuracy 90.2%‹t›) beats the random forest (88.4%‹t›).
+
+Unlike logistic regression, it reaches 0.902‹t›.
+
+### Random forest
+
+- Accuracy: 0.8843‹t›
+- F1: 0.8519‹t›
+""",
+        {"outputs/metrics.json": MODELS},
+    )
+
+
+def test_wrong_numbers_in_prose(expect):
+    expect(
+        """\
+The random forest has an accuracy of 0.861‹c›.
+
+The random forest has an accuracy of 0.852‹cu›.
+
+Logistic regression reached an F1 of 0.878‹cu›.
+
+Gradient boosting: accuracy = 0.878‹cu›, F1 = 0.902‹cu›.
+
+Gradient boosting gains 3.1‹u› points of accuracy over the random forest.
+""",
+        {"outputs/metrics.json": MODELS},
+    )
+
+
+def test_other_quantities_are_not_accused(expect):
+    expect(
+        """\
+The random forest has a training accuracy of 0.993‹u›.
+
+Without scaling, the random forest has an accuracy of 0.861‹u›.
+
+On the external cohort, the accuracy of the random forest was 0.731‹u›.
+
+The random forest has an accuracy of 0.731‹u› on women.
+
+The random forest has an accuracy of about 0.85‹u›.
+
+The random forest has an F1 of 0.851‹u›.
+
+### External validation
+
+The random forest has an accuracy of 0.702‹u›.
+
+| Model | Accuracy | F1 | Accuracy (paper) |
+|---|---|---|---|
+| Logistic regression | 0.813‹t› | 0.774‹t› | 0.801‹g› |
+| Random forest | 0.884‹t› | 0.852‹t› | 0.869‹g› |
+| Random forest, tuned | 0.884‹tu› | 0.861‹u› | – |
+| Gradient boosting | 0.902‹t› | 0.878‹t› | 0.915‹g› |
+| Mean | 0.866‹d› | 0.835‹d› | – |
+""",
+        {"outputs/metrics.json": MODELS},
+    )
+
+
+def test_a_table_of_unsaved_results_is_not_accused(expect):
+    expect(
+        """\
+Test results:
+
+| Model | Accuracy | F1 |
+|---|---|---|
+| Random forest | 0.884‹t› | 0.852‹t› |
+| Gradient boosting | 0.902‹t› | 0.878‹t› |
+
+Cross-validation gave:
+
+| Model | Accuracy | F1 |
+|---|---|---|
+| Logistic regression | 0.803‹u› | 0.761‹u› |
+| Random forest | 0.871‹u› | 0.840‹u› |
+| Gradient boosting | 0.893‹u› | 0.866‹u› |
+""",
+        {"outputs/metrics.json": MODELS},
+    )
+
+
+def test_one_file_for_each_arm_under_new_names(expect):
+    files = {
+        "results/run_a/scores.json": {"m1": 12.31, "m2": 0.4417, "m3": 903.2},
+        "results/run_b/scores.json": {"m1": 14.87, "m2": 0.3962, "m3": 871.5},
+        "results/run_c/scores.json": {"m1": 11.02, "m2": 0.5120, "m3": 955.9},
+    }
+    expect(
+        """\
+| Soil | Yield | Moisture | Density |
+|---|---|---|---|
+| Clay | 12.31‹t› | 0.442‹t› | 903.2‹t› |
+| Loam | 14.87‹t› | 0.512‹c› | 871.5‹t› |
+| Sand | 11.02‹t› | 0.512‹t› | 955.9‹t› |
+""",
+        files,
+    )
+
+
+def test_a_long_table_pivoted_with_merged_labels(expect):
+    rng = random.Random(3)
+    keys = [(site, dose) for site in ("north", "south") for dose in (0, 10, 50)]
+    values = {(*key, m): rng.uniform(20, 90) for key in keys for m in ("survival", "growth")}
+    table = "site,dose,measure,value\n" + "".join(
+        f"{site},{dose},{measure},{value}\n" for (site, dose, measure), value in values.items()
+    )
+    rows = [
+        f"| {site.title() if not dose else ''} | {dose}‹tg-› "
+        f"| {values[site, dose, 'survival']:.1f}‹t› | {values[site, dose, 'growth']:.1f}‹t› |"
+        for site, dose in keys
+    ]
+    wrong = f"{values['north', 10, 'growth']:.1f}‹c›"
+    rows[4] = rows[4].replace(f"{values['south', 10, 'growth']:.1f}‹t›", wrong)
+    header = "| Site | Dose | Survival | Growth |\n|---|---|---|---|\n"
+    expect(header + "\n".join(rows), {"outputs/long.csv": table})
+
+
+def test_physics_in_tex(expect):
+    fit = {
+        "tau_s": 2.1974e-6,
+        "tau_err_s": 3.1e-9,
+        "rate": 4.551e5,
+        "mass": {"median": 5.237, "plus": 0.312, "minus": 0.187},
+        "chi2": 48.71,
+        "dof": 46,
+    }
+    expect(
+        r"""
+The model is $N(t) = N_0 e^{-t/\tau} + \frac{1}{2} b^2$, and
+
+$$
+\tau = (2.197‹t› \pm 0.003‹t›) \times 10^{-6}\,\mathrm{s}
+$$
+
+That is a lifetime of 2.197‹t› µs, or a rate of \(4.55\times10^{5}‹t›\) s<sup>-1</sup>.
+The mass is $5.24‹t›^{+0.31‹t›}_{-0.19‹t›}$ GeV, with $\chi^2 = 48.7‹t›$ for 46‹t› degrees of freedom
+(Eq. 3 and Figs. 2–4).
+""",
+        {"outputs/fit.json": fit},
+    )
+
+
+def test_a_log_as_the_only_result(expect):
+    log = """\
+== Random forest ==
+accuracy: 0.8843
+F1 = 0.8519 +/- 0.0123
+== Baseline ==
+accuracy: 0.6120
+"""
+    result = expect(
+        "The forest's accuracy is 88.4%‹t› (F1 0.852‹t› ± 0.012‹t›), the baseline's 61.2%‹t›.",
+        {"outputs/train.log": log},
+    )
+    assert result.numbers[0].evidence.where == "row=2&col=accuracy"
+
+
+def test_a_dump_vouches_for_nothing(expect):
+    rng = random.Random(0)
+    dump = "id,score\n" + "".join(f"{i},{rng.random()}\n" for i in range(20_000))
+    expect(
+        "The AUC is 0.913‹u›, recall is 71.2%‹u› and the best score is 0.644‹u›.",
+        {"outputs/predictions.csv": dump},
+    )
+
+
+def test_figures_of_the_supplied_data(expect):
+    rng = random.Random(1)
+    rows = [(rng.choice("AB"), rng.gauss(170, 9), int(rng.random() < 0.3)) for _ in range(640)]
+    table = "clinic,height,smoker\n" + "".join(f"{c},{h},{s}\n" for c, h, s in rows)
+    mean = sum(height for _, height, _ in rows) / 640
+    smokers = sum(smoker for *_, smoker in rows)
+    expect(
+        f"""\
+The dataset has 640‹d› rows and 3‹d› columns. Mean height is {mean:.1f}‹d› cm, and there are
+{smokers}‹d› smokers ({smokers / 640:.1%}‹d›).
+
+Mean height is {mean + 4:.1f}‹u› cm.
+
+`people.csv` contains 650‹c› rows.
+
+The dataset contains 612‹u› rows with a height.
+
+After cleaning, the dataset has 598‹u› rows.
+
+The dataset contains 320‹u› samples.
+""",
+        {"data/people.csv": table},
+    )
+
+
+def test_numbers_from_the_task_and_the_code(expect):
+    code = "LEARNING_RATE = 3e-4\nmodel = fit(n_estimators=350, test_size=0.2)\nauc = 0.9731\n"
+    result = expect(
+        """\
+## Methods
+
+We used a learning rate of 3×10⁻⁴‹g› and 350‹g› estimators, and held out 20%‹g› for testing.
+The dropout was 0.37‹u›.
+
+## Results
+
+The reactor runs at 523.15‹g› K. The AUC is 0.9731‹u›.
+""",
+        {"code/train.py": code},
+        task_text="Model a reactor held at 523.15 K.",
+    )
+    assert (result.numbers[0].evidence.file, result.numbers[0].evidence.where) == (
+        "code/train.py",
+        "L1",
+    )
+
+
+def test_a_bound_that_the_named_value_breaks(expect):
+    tests = {"age": {"p": 0.0312}, "income": {"p": 0.00002}}
+    expect(
+        """\
+Income mattered (p < 0.001‹t›).
+
+Age mattered (p < 0.001‹u›).
+
+Effects were called significant at p < 0.01‹g›.
+""",
+        {"outputs/tests.json": tests},
+    )
+
+
+def test_a_flipped_sign(expect):
+    expect(
+        """\
+| Region | Trend |
+|---|---|
+| Alps | −0.412‹t› |
+| Andes | +0.173‹c› |
+| Urals | −0.095‹t› |
+""",
+        {"outputs/trends.csv": "region,trend\nAlps,-0.4118\nAndes,-0.1731\nUrals,-0.0952\n"},
+    )
