@@ -4,19 +4,28 @@ import math
 import re
 
 # What editors and spreadsheets save. With every encoding allowed, cp1252 gets misnamed.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 _ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def decode(content: bytes) -> str | None:
-    """The text of a file as a user saved it, or None if it is not text."""
+def find_encoding(content: bytes) -> str | None:
+    """The codec that reads a file as a user saved it, or None if it is not text."""
     from charset_normalizer import from_bytes
 
     # The library's own ranking can prefer cp1252 for valid UTF-8, and so garble a minus sign.
-    matches = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda each: ENCODINGS.index(each.encoding), default=None)
-    return None if match is None else str(match)
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
+    if match is None:
+        return None
+    name = match.encoding.replace("_", "-")
+    return "utf-8-sig" if name == "utf-8" and match.bom else name
+
+
+def decode(content: bytes) -> str | None:
+    """The text of a file as a user saved it, or None if it is not text."""
+    encoding = find_encoding(content)
+    return content.decode(encoding) if encoding else None
 
 
 def printable(text: str) -> str:

@@ -3,7 +3,6 @@
 import csv
 import gzip
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Literal, cast
 
-from workings.core.text import ENCODINGS
+from workings.core.text import find_encoding
 from workings.profiling.cells import kind
 from workings.profiling.header import MOST_FOOTER_ROWS, Row
 
@@ -73,8 +72,6 @@ def open_bytes(path: Path, compression: str | None) -> BinaryIO:
 
 def open_text(path: Path) -> TextFile | None:
     """The file as text, or None if it is something else."""
-    from charset_normalizer import from_bytes
-
     with path.open("rb") as start:
         compression: Literal["gzip"] | None = "gzip" if start.read(2) == b"\x1f\x8b" else None
     with open_bytes(path, compression) as raw:
@@ -88,13 +85,8 @@ def open_text(path: Path) -> TextFile | None:
         if not block:
             return TextFile(path, compression, "utf-8")
         sample = block if wide else block + raw.readline(LONGEST_LINE)
-    # Tables have too little prose for the library's ranking, which takes a UTF-8 "−" for cp1252.
-    matches = from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    if match is None:
-        return None
-    encoding = "utf-8-sig" if match.encoding == "utf_8" and match.bom else match.encoding
-    return TextFile(path, compression, encoding.replace("_", "-"))
+    encoding = find_encoding(sample)
+    return TextFile(path, compression, encoding) if encoding else None
 
 
 def split(lines: Iterable[str], delimiter: str | None) -> Iterator[list[str]]:
