@@ -31,6 +31,8 @@ def _needs(path: Path, links_left: int) -> Iterator[Path]:
     if not links_left or not path.is_file():
         return
     yield _installation(path) or path
+    if path.parent.name == "bin" and (path.parent.parent / "conda-meta").is_dir():
+        yield path.parent.parent / "lib"  # Conda's programs, such as its Node, load from there.
     if path.is_symlink():
         target = Path(os.path.normpath(path.parent / path.readlink()))
         yield from _needs(target if target.exists() else path.resolve(), links_left - 1)
