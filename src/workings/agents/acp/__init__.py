@@ -1,0 +1,74 @@
+"""Any agent that speaks the Agent Client Protocol, as a subprocess in the sandbox."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from workings.agents import opencode
+from workings.agents.acp.channel import connect
+from workings.agents.acp.turn import Turn
+from workings.agents.command import MAX_TRANSCRIPT_BYTES
+from workings.agents.endpoint import Endpoint, models
+from workings.agents.program import Program, split
+from workings.agents.protocol import Call, Metering, Reply
+from workings.core.errors import WorkingsError
+from workings.core.settings import AgentChoice
+from workings.metering import Proxy
+
+__all__ = ["Acp"]
+
+
+class Acp:
+    """The protocol reports no dependable usage, so it is metered by the proxy or not at all."""
+
+    trusted = False
+
+    def __init__(self, choice: AgentChoice) -> None:
+        if choice.agent_command is None:
+            raise WorkingsError('--agent acp needs --agent-command, such as "opencode acp".')
+        self._choice = choice
+        self._program = Program.find(choice.agent_command, "Check --agent-command.")
+        self._is_opencode = Path(split(choice.agent_command)[0]).stem == "opencode"
+        if self._is_opencode and not choice.model:
+            raise WorkingsError("Give OpenCode a --model, or it would pick a hosted one by itself.")
+        metered = choice.key_variable or Endpoint.find(choice, choice.model)
+        endpoints = [self._endpoint(model) for model in models(choice)] if metered else []
+        self.metering: Metering = "live" if metered else "none"
+        self.priced = bool(endpoints) and all(endpoint.priced for endpoint in endpoints)
+
+    def _endpoint(self, model: str | None) -> Endpoint:
+        return Endpoint.find(self._choice, model) or Endpoint.require(self._choice, model)
+
+    def work(self, call: Call) -> Reply:
+        if self.metering == "none":
+            settings: dict[str, object] = {"model": call.model, "small_model": call.model}
+            return self._turn(call, None, self._own_variables(settings))
+        endpoint = self._endpoint(call.model)
+        with endpoint.opened(call) as line:
+            call, proxy = line.call, line.proxy
+            env = {"WORKINGS_MODEL_URL": proxy.url, "WORKINGS_MODEL_TOKEN": proxy.token}
+            if self._is_opencode:
+                env = self._own_variables(opencode.through(endpoint, proxy))
+                call = replace(call, model=f"{opencode.PROVIDER}/{call.model}")
+            else:
+                usual = {"BASE_URL": proxy.url, "API_KEY": proxy.token, "MODEL": call.model}
+                env |= {f"{endpoint.variables}_{name}": v for name, v in usual.items() if v}
+            return line.explained(self._turn(call, proxy, env))
+
+    def _own_variables(self, settings: dict[str, object]) -> dict[str, str]:
+        if not self._is_opencode:
+            return {}
+        return opencode.environment("OPENCODE", {**settings, "share": "disabled"})
+
+    def _turn(self, call: Call, proxy: Proxy | None, env: dict[str, str]) -> Reply:
+        sandbox = self._program.inside(call.sandbox)
+        sandbox = sandbox.plus(env={**env, "WORKINGS_MODEL": call.model or ""})
+        with call.transcript.open("ab", buffering=0) as transcript:
+
+            def keep(line: str) -> str:
+                line = line.replace(proxy.token, "[token]") if proxy else line
+                if transcript.tell() < MAX_TRANSCRIPT_BYTES:
+                    transcript.write(line.encode() + b"\n")
+                return line
+
+            with connect(sandbox, self._program.command, keep) as channel:
+                return Turn(call, channel, proxy).take()

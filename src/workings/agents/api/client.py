@@ -1,0 +1,121 @@
+"""One request to a model: streamed, counted, classified, and given up when the harness stops."""
+
+import json
+from collections.abc import Iterator, Sequence
+from concurrent.futures import wait
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+from pydantic_ai import exceptions
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.usage import RequestUsage
+
+from workings.agents.api.providers import direct, proxied, without_secrets
+from workings.agents.api.tools import TOOLS
+from workings.agents.endpoint import Endpoint
+from workings.agents.protocol import STOPPED, Call, Harness
+from workings.core.settings import AgentChoice
+from workings.core.steps import Failure, FailureKind
+from workings.metering import Prices, Proxy, Tokens, classify
+
+_POLL_SECONDS = 0.05
+# The call that reaches a cap is paid for, so its last bytes are worth a moment's wait.
+_GRACE_SECONDS = 0.5
+# Retries and the limit on silence are the engine's.
+_SETTINGS = ModelSettings(max_retries=0, timeout=7 * 24 * 3600, cache=True)
+_KINDS: dict[type[Exception], FailureKind] = {
+    exceptions.ModelContextWindowExceededError: "overflow",
+    exceptions.ModelQuotaExceededError: "quota",
+    exceptions.ModelAuthenticationError: "bad_key",
+    exceptions.ModelRateLimitError: "rate_limit",
+    exceptions.ModelConnectionError: "outage",
+    exceptions.ModelUnavailableError: "outage",
+}
+
+
+@dataclass(frozen=True)
+class Client:
+    """Where there is a `proxy`, it does the counting."""
+
+    choice: AgentChoice
+    harness: Harness
+    model: Model
+    proxy: Proxy | None
+    portal: BlockingPortal
+
+    def ask(self, messages: Sequence[ModelMessage]) -> ModelResponse | Failure:
+        if self.harness.stopped():
+            return STOPPED
+        answer = self.portal.start_task_soon(self._stream, messages)
+        while not wait([answer], _POLL_SECONDS).done:
+            if self.harness.stopped() and not wait([answer], _GRACE_SECONDS).done:
+                answer.cancel()
+                return STOPPED
+        if (error := answer.exception()) is None:
+            return (self.proxy and self.proxy.failure) or answer.result()
+        if self.harness.stopped():
+            return STOPPED
+        return (self.proxy and self.proxy.failure) or self._classify(error)
+
+    async def _stream(self, messages: Sequence[ModelMessage]) -> ModelResponse:
+        offered = [
+            ToolDefinition(name=name, description=tool.__doc__, parameters_json_schema=tool.shape())
+            for name, tool in TOOLS.items()
+        ]
+        async with model_request_stream(
+            self.model,
+            messages,
+            model_settings=_SETTINGS,
+            model_request_parameters=ModelRequestParameters(function_tools=offered),
+            instrument=False,
+        ) as stream:
+            try:
+                async for _ in stream:
+                    self.harness.activity()
+            finally:
+                if not self.proxy:
+                    self._count(stream.get().usage)
+            return stream.get()
+
+    def _count(self, usage: RequestUsage) -> None:
+        cached, written = usage.cache_read_tokens, usage.cache_write_tokens
+        fresh = max(usage.input_tokens - cached - written, 0)
+        tokens = Tokens(fresh, cached, written, usage.output_tokens, usage.cache_write_1h_tokens)
+        name = self.model.model_name
+        self.harness.spend(
+            Prices(self.choice.tariff, self.model.base_url).usage(tokens, name), name
+        )
+
+    def _classify(self, error: BaseException) -> Failure:
+        body = getattr(error, "body", None)
+        said = json.dumps(body, default=str) if isinstance(body, dict) else str(error)
+        failure = classify(
+            getattr(error, "status_code", None),
+            without_secrets(self.choice, said or type(error).__name__),
+            getattr(error, "retry_after", None),
+        )
+        known = [kind for category, kind in _KINDS.items() if isinstance(error, category)]
+        if failure.kind == "crash" and known:
+            return failure.model_copy(update={"kind": known[0]})
+        return failure
+
+
+@contextmanager
+def connect(choice: AgentChoice, call: Call) -> Iterator[Client]:
+    assert call.model
+    with ExitStack() as stack:
+        proxy = None
+        if endpoint := Endpoint.find(choice, call.model):
+            proxy = stack.enter_context(Proxy(endpoint.upstream, call.harness))
+            model = proxied(endpoint, proxy.url, proxy.token)
+        else:
+            model = direct(choice, call.model)
+        # An event loop on a thread of its own, since a notebook already runs one on this thread.
+        portal = stack.enter_context(start_blocking_portal())
+        stack.enter_context(portal.wrap_async_context_manager(model))
+        yield Client(choice, call.harness, model, proxy, portal)

@@ -1,0 +1,85 @@
+"""From a model's name to pydantic-ai's client for it."""
+
+import os
+import re
+from typing import Any
+
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
+
+from workings.agents.endpoint import Endpoint
+from workings.core.errors import WorkingsError
+from workings.core.settings import AgentChoice
+from workings.metering import Prices, Upstream
+
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET")
+_SHORTEST_SECRET = 8
+
+
+def check(choice: AgentChoice, name: str | None) -> bool:
+    """Whether a model has a price. Raises, without calling it, if it cannot be used."""
+    if name is None:
+        raise WorkingsError(
+            "The api agent needs --model: PROVIDER:NAME, or NAME with the --base-url of a server."
+        )
+    if endpoint := Endpoint.find(choice, name):
+        proxied(endpoint, "http://127.0.0.1", "unused")
+        return endpoint.priced
+    model = direct(choice, name)
+    return Prices(choice.tariff, model.base_url).knows(model.model_name)
+
+
+def proxied(endpoint: Endpoint, url: str, token: str) -> Model:
+    """A client of the metering proxy."""
+    assert endpoint.model
+    try:
+        if endpoint.api == "messages":
+            from pydantic_ai.models.anthropic import AnthropicModel
+            from pydantic_ai.providers.anthropic import AnthropicProvider
+
+            anthropic = AnthropicProvider(base_url=url, api_key=token)
+            return AnthropicModel(endpoint.model, provider=anthropic)
+        from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+        from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+    except ImportError as error:
+        raise WorkingsError(f'{error}. In the Workings folder: pip install ".[api]"') from None
+    if endpoint.api == "responses":
+        openai = OpenAIProvider(base_url=url, api_key=token)
+        return OpenAIResponsesModel(endpoint.model, provider=openai)
+    server = OpenAICompatibleProvider("server", base_url=url, api_key=token)
+    return OpenAIChatModel(endpoint.model, provider=server)
+
+
+def direct(choice: AgentChoice, name: str) -> Model:
+    """A client of one of pydantic-ai's other providers, which finds its own address and key."""
+
+    def provider(kind: str) -> Provider[Any]:
+        if not choice.key_variable:
+            return infer_provider(kind)
+        key = Upstream.chosen(choice, "", "http://unused").key
+        return infer_provider_class(kind)(api_key=key)  # type: ignore[call-arg]
+
+    try:
+        infer_provider_class(name.partition(":")[0])
+    except ValueError:
+        raise WorkingsError(
+            f"The model {name!r} names no provider. Write PROVIDER:NAME, as in anthropic:NAME, "
+            "openai:NAME or openrouter:NAME, or give the --base-url of the server that has it."
+        ) from None
+    except ImportError as error:
+        raise WorkingsError(f"The model {name!r} needs another package. {error}") from None
+    try:
+        return infer_model(name, provider)
+    except Exception as error:  # noqa: BLE001 - Each provider's library has errors of its own.
+        said = without_secrets(choice, str(error))
+        raise WorkingsError(f"The model {name!r} cannot be used. {said}") from None
+
+
+def without_secrets(choice: AgentChoice, text: str) -> str:
+    """Providers quote a key that they refuse, and may have taken it from any variable."""
+    for name, value in os.environ.items():
+        secret = name == choice.key_variable or _SECRET_NAME.search(name)
+        if secret and len(value := value.strip()) >= _SHORTEST_SECRET:
+            text = text.replace(value, "[key]")
+    return text

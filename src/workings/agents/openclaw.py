@@ -1,0 +1,179 @@
+"""OpenClaw's embedded agent, with settings of our own and no gateway."""
+
+import json
+import shutil
+import time
+import uuid
+from collections import deque
+from pathlib import Path
+
+from workings.agents.command import MAX_REPLY_BYTES, MAX_TRANSCRIPT_BYTES
+from workings.agents.endpoint import Endpoint, Line, models
+from workings.agents.program import Program
+from workings.agents.protocol import STOPPED, Call, Metering, Reply
+from workings.agents.stream import LINGER_SECONDS, continued
+from workings.core.settings import AgentChoice
+from workings.core.steps import Failure
+from workings.core.text import clip
+from workings.metering import classify
+from workings.metering.tokens import Fields, fields, parse
+from workings.sandbox import by_line, program_paths, run
+from workings.store.files import place
+
+_FOLDER = ".openclaw"
+_TOKEN_VARIABLE = "WORKINGS_MODEL_TOKEN"
+_APIS = {
+    "chat": "openai-completions",
+    "messages": "anthropic-messages",
+    "responses": "openai-responses",
+}
+_WEEK = 7 * 24 * 3600
+_ENV = {
+    "OPENCLAW_OFFLINE": "1",
+    "OPENCLAW_NO_AUTO_UPDATE": "1",
+    "OPENCLAW_NO_RESPAWN": "1",
+    "OPENCLAW_DISABLE_BONJOUR": "1",
+    # A snapshot is taken from a login shell, which would drop the run's Python from the PATH.
+    "OPENCLAW_EXEC_SHELL_SNAPSHOT": "0",
+    "SHELL": "/bin/bash",
+}
+
+
+def find_program(line: str | None) -> Program:
+    program = Program.find(line or "openclaw", "Install OpenClaw, or name it with --agent-command.")
+    if not program.command[0].endswith(".mjs") or not (found := shutil.which("node")):
+        return program
+    # It needs a recent Node, which is seldom the system's, and may load libraries beside it.
+    node = Path(found).resolve()
+    return Program((str(node), *program.command), (*program.paths, *program_paths(node)))
+
+
+class OpenClaw:
+    metering: Metering = "live"
+    trusted = False
+
+    def __init__(self, choice: AgentChoice) -> None:
+        self._choice = choice
+        self._program = find_program(choice.agent_command)
+        endpoints = [Endpoint.require(choice, model) for model in models(choice)]
+        self.priced = all(endpoint.priced for endpoint in endpoints)
+
+    def work(self, call: Call) -> Reply:
+        return continued(call, self._attempt)
+
+    def _attempt(self, call: Call) -> tuple[Reply, bool]:
+        endpoint = Endpoint.require(self._choice, call.model)
+        session = call.conversation or str(uuid.uuid4())
+        with endpoint.opened(call) as line:
+            # The agent's shell can write this folder, so its settings are laid down afresh.
+            place(call.home, f"{_FOLDER}/openclaw.json", json.dumps(_settings(endpoint, line)))
+            place(call.home, f"{_FOLDER}/prompt.md", call.prompt)
+            reply = line.explained(self._run(line, session))
+        kept = session if line.answered or not reply.failure else call.conversation
+        return Reply(reply.text, reply.failure, kept), line.answered
+
+    def _run(self, line: Line, session: str) -> Reply:
+        call, state = line.call, line.call.home / _FOLDER
+        command = [*self._program.command, "agent", "--local", "--json", "--timeout", "0"]
+        command += ["--session-id", session, "--message-file", str(state / "prompt.md")]
+        env = {**_ENV, "OPENCLAW_STATE_DIR": str(state), _TOKEN_VARIABLE: line.proxy.token}
+        with call.transcript.open("ab", buffering=0) as transcript:
+            output = _Output()
+
+            def keep(text: str) -> str:
+                text = text.replace(line.proxy.token, "[token]")
+                if transcript.tell() < MAX_TRANSCRIPT_BYTES:
+                    transcript.write(text.encode() + b"\n")
+                return text
+
+            call.harness.activity("OpenClaw is starting, which can take a minute.")
+            code = run(
+                self._program.inside(call.sandbox).plus(env=env),
+                command,
+                stdout=by_line(lambda text: output.take(keep(text))),
+                stderr=by_line(lambda text: output.complaints.append(keep(text))),
+                stop=lambda: line.stopped() or output.lingers,
+            )
+        if output.result:
+            return _reply(output.result)
+        if code is None:
+            return Reply(failure=STOPPED)
+        said = clip("\n".join(output.complaints), 1500)
+        message = f"the agent exited with status {code} and gave no result. {said}".strip()
+        return Reply(
+            failure=Failure(kind="crash" if line.proxy.calls else "setup", message=message)
+        )
+
+
+class _Output:
+    """OpenClaw prints one object when it has finished, over many lines."""
+
+    def __init__(self) -> None:
+        self.result: Fields = {}
+        self.complaints: deque[str] = deque(maxlen=20)
+        self._text = ""
+        self._ended_at: float | None = None
+
+    def take(self, line: str) -> None:
+        self._text = line if line.startswith("{") else self._text[: 10 * MAX_REPLY_BYTES] + line
+        if line.startswith(("{", "}")) and (result := parse(self._text)):
+            self.result, self._ended_at = result, time.monotonic()
+
+    @property
+    def lingers(self) -> bool:
+        return self._ended_at is not None and time.monotonic() - self._ended_at > LINGER_SECONDS
+
+
+def _reply(result: Fields) -> Reply:
+    meta, listed = fields(result, "meta"), result.get("payloads")
+    payloads = [fields(one) for one in listed] if isinstance(listed, list) else []
+    last = payloads[-1] if payloads else {}
+    error = fields(result, "error") or fields(meta, "error")
+    if (
+        error
+        or result.get("ok") is False
+        or meta.get("aborted")
+        or meta.get("stopReason") == "error"
+    ):
+        said = str(error.get("message") or last.get("text") or "OpenClaw gave up its turn")
+        if "authentication failed" in said:
+            return Reply(failure=Failure(kind="bad_key", message=said))
+        return Reply(failure=classify(None, said))
+    return Reply(str(meta.get("finalAssistantVisibleText") or last.get("text") or ""))
+
+
+def _settings(endpoint: Endpoint, line: Line) -> Fields:
+    model: Fields = {"id": endpoint.model, "name": endpoint.model}
+    # A server of the user's own may have a model that cannot see.
+    model["input"] = ["text"] if endpoint.api == "chat" else ["text", "image"]
+    provider = {
+        "baseUrl": line.proxy.url,
+        "apiKey": f"${{{_TOKEN_VARIABLE}}}",
+        "api": _APIS[endpoint.api],
+        "timeoutSeconds": _WEEK,
+        "models": [model],
+    }
+    return {
+        "models": {"catalogRefresh": {"enabled": False}, "providers": {"workings": provider}},
+        "agents": {
+            "defaults": {
+                "workspace": str(line.call.workspace),
+                "skipBootstrap": True,
+                "skills": [],
+                "model": {"primary": f"workings/{endpoint.model}"},
+            }
+        },
+        "tools": {
+            # Without its `process` tool, a command stays in the foreground until it ends.
+            "allow": ["exec", "read", "write", "edit"],
+            "toolSearch": False,
+            "exec": {
+                "mode": "full",
+                "timeoutSeconds": _WEEK,
+                "pathPrepend": line.call.sandbox.env["PATH"].split(":")[:1],
+            },
+        },
+        "plugins": {"enabled": False},
+        "update": {"checkOnStart": False},
+        "telemetry": {"enabled": False},
+    }

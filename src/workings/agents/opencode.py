@@ -1,0 +1,60 @@
+"""The settings of OpenCode, and of OpenScience, which grew out of it and reads the same ones."""
+
+import json
+from collections.abc import Mapping
+
+from workings.agents.endpoint import Endpoint
+from workings.metering import Proxy
+
+PROVIDER = "workings"
+
+_LIBRARIES = {
+    "chat": "@ai-sdk/openai-compatible",
+    "messages": "@ai-sdk/anthropic",
+    "responses": "@ai-sdk/openai",
+}
+_OFF = (
+    *("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE"),
+    "PROJECT_CONFIG",  # The agent could otherwise leave itself plugins in the workspace.
+)
+_DENIED = ("question", "webfetch", "websearch", "codesearch")
+_WEEK_MS = 7 * 24 * 3600 * 1000
+
+
+def environment(
+    prefix: str, settings: Mapping[str, object], denied: tuple[str, ...] = ()
+) -> dict[str, str]:
+    """Variables for a run that asks nothing and contacts only its model."""
+    whole = {
+        "agent": {"title": {"disable": True}},
+        "permission": {"*": "allow", **dict.fromkeys((*_DENIED, *denied), "deny")},
+        "snapshot": False,
+        "lsp": False,
+        "formatter": False,
+        **settings,
+    }
+    return {
+        f"{prefix}_CONFIG_CONTENT": json.dumps(whole),
+        f"{prefix}_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": str(_WEEK_MS),
+        **{f"{prefix}_DISABLE_{name}": "1" for name in _OFF},
+    }
+
+
+def through(endpoint: Endpoint, proxy: Proxy) -> dict[str, object]:
+    """Settings whose only model is the one behind the proxy."""
+    name = f"{PROVIDER}/{endpoint.model}"
+    # A server of the user's own may have a model that cannot see.
+    inputs = ["text"] if endpoint.api == "chat" else ["text", "image"]
+    model = {"tool_call": True, "modalities": {"input": inputs, "output": ["text"]}}
+    url = proxy.url + "/v1" * (endpoint.api == "messages")
+    provider = {
+        "npm": _LIBRARIES[endpoint.api],
+        "options": {"baseURL": url, "apiKey": proxy.token, "timeout": False},
+        "models": {endpoint.model: model},
+    }
+    return {
+        "model": name,
+        "small_model": name,
+        "enabled_providers": [PROVIDER],
+        "provider": {PROVIDER: provider},
+    }
