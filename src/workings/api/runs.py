@@ -11,9 +11,9 @@ from workings.core.errors import WorkingsError
 from workings.core.settings import Settings
 from workings.core.task import Task
 from workings.engine import launch
-from workings.engine.delivery import pause
+from workings.engine.amending import amend
 from workings.engine.gates import decide
-from workings.engine.loop import INTERRUPTED
+from workings.engine.pausing import pause_for_user
 from workings.engine.run import hold
 from workings.engine.watcher import Watcher
 from workings.recipes import load_recipe
@@ -64,7 +64,15 @@ def stop(run: str | Path) -> Status:
     folder.stop_request.unlink(missing_ok=True)
     with hold(folder, Watcher()) as held:
         if held.state.stopped is None:
-            pause(held, "interrupted", "user", INTERRUPTED)
+            pause_for_user(held)
+    return status(run)
+
+
+def amend_rubric(run: str | Path, rubric: Path, reason: str) -> Status:
+    with hold(RunFolder.existing(run), Watcher()) as held:
+        if held.state.result("rubric") is None:
+            raise WorkingsError(f"{run} has no rubric to amend yet.")
+        amend(held, "rubric", rubric, reason)
     return status(run)
 
 

@@ -63,6 +63,8 @@ def _spelled(fields: Mapping[str, object]) -> dict[str, object]:
         given["agent_command"] = anchor(line)
     if isinstance(python := given.get("python"), str | Path) and "/" in str(python):
         given["python"] = str(Path(python).expanduser().absolute())
+    if isinstance(rubric := given.get("rubric"), str | Path):
+        given["rubric"] = str(Path(rubric).expanduser().absolute())
     if isinstance(paths := given.get("expose"), list | tuple):
         given["expose"] = [str(Path(str(path)).expanduser().absolute()) for path in paths]
     return given

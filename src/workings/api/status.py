@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import Literal
 
 from workings.core.budget import Limits, Usage
-from workings.core.layout import REPORT
 from workings.core.record import Record
 from workings.core.settings import Isolation
 from workings.core.state import State, fold
 from workings.core.steps import Failure, Outcome, StopReason
-from workings.core.verdicts import Finding
+from workings.core.verdicts import Finding, Judgement
 from workings.store import RunFolder, is_live, read_events
 
 RunState = Literal["running", "waiting", "complete", "incomplete", "unavailable", "interrupted"]
@@ -34,6 +33,7 @@ class Status(Record):
     isolation: Isolation
     report: Path | None
     findings: tuple[Finding, ...]
+    criteria: tuple[Judgement, ...]
     run: Path
     recipe: str
     agent: str
@@ -47,7 +47,7 @@ def status(run: str | Path) -> Status:
     folder = RunFolder.existing(run)
     live = is_live(folder.journal)
     state = fold(read_events(folder.journal))
-    stopped, report = state.stopped, folder.workspace / REPORT
+    stopped, report = state.stopped, folder.workspace / state.recipe.product
     latest = state.steps[-1].findings if state.steps else ()
     return Status(
         state=_run_state(state, live),
@@ -65,6 +65,7 @@ def status(run: str | Path) -> Status:
         isolation=state.isolation,
         report=report if report.is_file() else None,
         findings=stopped.findings if stopped else tuple(latest),
+        criteria=state.judgements,
         run=folder.root,
         recipe=state.recipe.name,
         agent=state.settings.agent,

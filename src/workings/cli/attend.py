@@ -5,8 +5,10 @@ from rich.prompt import Prompt
 
 from workings.api.runs import decide_gate, resume_watched, stop
 from workings.api.status import Status
+from workings.api.status import status as read_status
 from workings.cli.progress import Progress, at_terminal
-from workings.cli.summary import console, show
+from workings.cli.summary import console, short, show
+from workings.core.errors import WorkingsError
 from workings.core.state import fold
 from workings.core.text import clip, printable
 from workings.engine.gates import Gate, waiting_gate
@@ -22,7 +24,7 @@ def attend(status: Status, *, as_json: bool) -> int:
     while status.state == "waiting":
         folder = RunFolder(status.run)
         gate = waiting_gate(folder, fold(read_events(folder.journal)))
-        _show_gate(gate)
+        _show_gate(gate, folder)
         if not at_terminal():
             break
         status = _ask(status, gate)
@@ -30,7 +32,7 @@ def attend(status: Status, *, as_json: bool) -> int:
     return _EXITS.get(status.state, _INTERRUPTED)
 
 
-def _show_gate(gate: Gate) -> None:
+def _show_gate(gate: Gate, folder: RunFolder) -> None:
     out = console(stderr=True)
     out.print(f"\nStep {gate.step.index}, {gate.step.capability}, waits for you.\n", style="bold")
     out.print(Markdown(clip(gate.result, 20_000), hyperlinks=False), soft_wrap=False)
@@ -40,6 +42,8 @@ def _show_gate(gate: Gate) -> None:
             out.print(f"\n{title}", style="bold")
             more = [f"and {len(lines) - _LINES_SHOWN:,} more"] * (len(lines) > _LINES_SHOWN)
             out.print("\n".join(f"  {printable(line)}" for line in lines[:_LINES_SHOWN] + more))
+    if gate.editable:
+        out.print(f"\nYou can edit {short(folder.workspace / gate.editable)} before you approve.")
     out.print()
 
 
@@ -56,6 +60,10 @@ def _ask(status: Status, gate: Gate) -> Status:
         answer = "stop"
     if answer[0] == "s":
         return stop(status.run)
-    decide_gate(status.run, feedback, seen=gate.step.index)
+    try:
+        decide_gate(status.run, feedback, seen=gate.step.index)
+    except WorkingsError as error:  # A faulty edit, or another face decided first.
+        out.print(printable(str(error)), style="red")
+        return read_status(status.run)
     with Progress() as progress:
         return resume_watched(status.run, {}, None, progress)

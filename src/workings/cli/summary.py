@@ -2,14 +2,18 @@
 
 import shlex
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
+from rich import box
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
 from workings.api.status import Status
 from workings.core.budget import Limits, Usage, format_duration
 from workings.core.text import clip, printable
+from workings.core.verdicts import Judgement
 
 _FINDINGS_SHOWN = 12
 _STYLES = {"complete": "green", "running": "cyan", "waiting": "cyan", "error": "red"}
@@ -42,6 +46,8 @@ def show(status: Status, *, as_json: bool, steps: bool = False) -> None:
     out = console(stderr=as_json)
     for step in status.steps if steps else ():
         out.print(f"{step.index:>3}. {step.capability}: {step.outcome or 'running'}")
+    if status.criteria:
+        out.print(_criteria(status.criteria), soft_wrap=False)
     for finding in status.findings[:_FINDINGS_SHOWN]:
         label = (f"{finding.severity}: ", _STYLES.get(finding.severity, "yellow"))
         out.print(Text.assemble(label, printable(clip(str(finding), 600))))
@@ -63,8 +69,17 @@ def show(status: Status, *, as_json: bool, steps: bool = False) -> None:
         sys.stdout.write(status.model_dump_json(indent=2) + "\n")
 
 
+def _criteria(judgements: Sequence[Judgement]) -> Table:
+    table = Table("Criterion", "Priority", "Verdict", "Evidence", box=box.SIMPLE_HEAD)
+    for each in judgements:
+        files = "\n".join(dict.fromkeys(passage.file for passage in each.evidence))
+        cells = (clip(f"{each.criterion} {each.title}", 120), each.priority, each.standing, files)
+        table.add_row(*(Text(printable(cell)) for cell in cells))
+    return table
+
+
 def show_decision(said: str, status: Status, *, as_json: bool) -> None:
-    console(stderr=as_json).print(f"{said} {_ways_on(status)[0]}")
+    console(stderr=as_json).print("\n".join([said, *_ways_on(status)]))
     if as_json:
         sys.stdout.write(status.model_dump_json(indent=2) + "\n")
 

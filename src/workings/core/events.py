@@ -23,6 +23,8 @@ class Stamped(Record):
 
 
 class RunStarted(Stamped):
+    """`given` holds results that the user supplied, by the capability that they stand in for."""
+
     type: Literal["run_started"] = "run_started"
     format: int = FORMAT
     task: Task
@@ -30,6 +32,7 @@ class RunStarted(Stamped):
     settings: Settings
     limits: Limits
     isolation: Isolation
+    given: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class RunResumed(Stamped):
@@ -40,11 +43,16 @@ class RunResumed(Stamped):
 
 
 class Prepared(Stamped):
-    """`supplied` is a snapshot of the data and papers. `linked` are the files left in place."""
+    """`supplied` is a snapshot of the data and papers. `linked` are the files left in place.
+
+    `papers` has each supplied paper's title by its key.
+    """
 
     type: Literal["prepared"] = "prepared"
     supplied: str
     linked: tuple[str, ...] = ()
+    papers: dict[str, str] = Field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()
 
 
 class StepStarted(Stamped):
@@ -99,6 +107,35 @@ class StepFinished(Stamped):
     conversation: str | None = None
 
 
+class Searched(Stamped):
+    """`papers` has the title of each paper shown, by its key."""
+
+    type: Literal["searched"] = "searched"
+    step: int
+    query: str
+    papers: dict[str, str]
+    outages: tuple[str, ...] = ()
+
+
+class Consulted(Stamped):
+    """A check is calling an agent. That is charged to the run, and is not a step."""
+
+    type: Literal["consulted"] = "consulted"
+    step: int
+    check: str
+    capability: str
+    prompt_chars: int
+
+
+class Amended(Stamped):
+    """A person has replaced a capability's result."""
+
+    type: Literal["amended"] = "amended"
+    capability: str
+    result: JsonValue
+    reason: str
+
+
 class Checked(Stamped):
     """A verdict on a step, or with no step on what the run delivers."""
 
@@ -151,6 +188,9 @@ Event = Annotated[
     | ExecutionStarted
     | ExecutionFinished
     | StepFinished
+    | Searched
+    | Consulted
+    | Amended
     | Checked
     | GateOpened
     | GateDecided

@@ -4,35 +4,44 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
+from workings.core.layout import NOTES, REPORT
 from workings.core.record import Record
+from workings.core.results import RESULTS
 from workings.core.settings import Role
-from workings.core.task import RESULTS
 
 
 class CheckUse(Record):
     """A check, and what a refutation does.
 
     `advise` passes the findings on. `revise` sends the step back while it has attempts left and
-    then moves on. `block` sends it back too, and then ends the run.
+    then moves on. `block` sends it back too, and then ends the run. A critic `asks` a capability.
     """
 
     name: str
     mode: Literal["advise", "revise", "block"] = "advise"
+    asks: str | None = None
     options: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class Capability(Record):
-    """One kind of work. `prompt` is the template's text, so a run never depends on our files."""
+    """One kind of work. `prompt` is the template's text, so a run never depends on our files.
+
+    `view` is its access to the workspace. Work that is sent back goes to `mend` if that is set.
+    The run ends if a `required` capability fails.
+    """
 
     objective: str
     prompt: str
     role: Role = "worker"
+    view: Literal["write", "read", "none"] = "write"
     reads: tuple[str, ...] = ()
     leaves: tuple[str, ...] = ()
     result: str | None = None
     share: float = Field(1.0, gt=0, le=1)
     attempts: int = Field(1, ge=1, le=10)
     checks: tuple[CheckUse, ...] = ()
+    mend: str = ""
+    required: bool = False
     gate: bool = False
     next: tuple[str, ...] = ()
 
@@ -42,6 +51,7 @@ class Recipe(Record):
 
     name: str
     description: str
+    variants: tuple[str, ...] = ()
     frame: str
     router: str = "fixed"
     start: str
@@ -50,11 +60,25 @@ class Recipe(Record):
     capabilities: dict[str, Capability]
     final: tuple[CheckUse, ...] = ()
 
+    @property
+    def product(self) -> str:
+        """The file that a run delivers: the report, unless its writer only replies."""
+        writer = self.capabilities[self.writer]
+        return f"{NOTES}/{self.writer}.md" if writer.result and not writer.leaves else REPORT
+
+    @property
+    def checks(self) -> list[CheckUse]:
+        return [*self.final, *(use for each in self.capabilities.values() for use in each.checks)]
+
+    def producer(self, kind: str) -> str | None:
+        """The capability whose result is of this kind."""
+        return next((name for name, each in self.capabilities.items() if each.result == kind), None)
+
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
-        named = [self.start, self.writer]
+        named = [self.start, self.writer, *(use.asks for use in self.checks if use.asks)]
         for capability in self.capabilities.values():
-            named += capability.next
+            named += filter(None, (*capability.next, capability.mend))
             if capability.result and capability.result not in RESULTS:
                 raise ValueError(f"no result {capability.result!r}; use {', '.join(RESULTS)}")
         for name in named:

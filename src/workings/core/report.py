@@ -18,3 +18,8 @@ def sign(body: str) -> str:
 def is_generated(text: str) -> bool:
     body, _, _ = text.rpartition(f"\n{GENERATED}")
     return sign(body) == text
+
+
+def is_agents(text: str | None) -> bool:
+    """Whether an agent wrote this report."""
+    return text is not None and bool(text.strip()) and not is_generated(text)

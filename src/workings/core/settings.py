@@ -46,6 +46,8 @@ class Settings(AgentChoice):
     patience: Duration = 60.0
     sandbox: bool = True
     offline: bool = False
+    block: tuple[str, ...] = ()
+    rubric: str | None = None
     python: str | None = None
     expose: tuple[str, ...] = ()
     pass_env: tuple[str, ...] = ()

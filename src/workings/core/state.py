@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+from pydantic import JsonValue
+
 from workings.core import events as ev
 from workings.core.budget import Usage
 from workings.core.steps import Execution, Failure, Step
+from workings.core.verdicts import Judgement
 
 
 class State:
@@ -22,6 +25,13 @@ class State:
         self.steps: list[Step] = []
         self.executions: list[Execution] = []
         self.provider_failures: list[Failure] = []
+        self.searches: list[ev.Searched] = []
+        self.consultations = 0
+        # Each capability's standing result, and every verdict in order.
+        self.given = start.given
+        self.results = dict(start.given)
+        self.amendments: list[ev.Amended] = []
+        self.checked: list[ev.Checked] = []
         self.waiting = False
         self.restoring: ev.RestoreStarted | None = None
         self.restored_step: int | None = None
@@ -31,10 +41,26 @@ class State:
     def ended(self) -> bool:
         return self.stopped is not None and self.stopped.state in ("complete", "incomplete")
 
+    @property
+    def judgements(self) -> tuple[Judgement, ...]:
+        """The latest verdicts on the criteria."""
+        verdicts = (each.verdict for each in reversed(self.checked))
+        return next((verdict.judgements for verdict in verdicts if verdict.judgements), ())
+
+    @property
+    def papers(self) -> dict[str, str]:
+        """The title of each paper that was supplied or found, by its key."""
+        found = {key: title for each in self.searches for key, title in each.papers.items()}
+        return found | (self.prepared.papers if self.prepared else {})
+
+    def result(self, kind: str) -> JsonValue:
+        return self.results.get(self.recipe.producer(kind) or "")
+
     def apply(self, event: ev.Event) -> None:
         self.elapsed = event.elapsed
         self._apply_to_run(event)
         self._apply_to_steps(event)
+        self._apply_to_knowledge(event)
 
     def _apply_to_run(self, event: ev.Event) -> None:
         match event:
@@ -80,6 +106,20 @@ class State:
                 self.executions.append(event.execution)
             case ev.ExecutionFinished():
                 self.executions[event.execution.index - 1] = event.execution
+
+    def _apply_to_knowledge(self, event: ev.Event) -> None:
+        match event:
+            case ev.StepFinished() if event.result is not None:
+                self.results[self.steps[event.step - 1].capability] = event.result
+            case ev.Amended():
+                self.results[event.capability] = event.result
+                self.amendments.append(event)
+            case ev.Searched():
+                self.searches.append(event)
+            case ev.Consulted():
+                self.consultations += 1
+            case ev.Checked():
+                self.checked.append(event)
 
     def _update(self, index: int, **changes: object) -> None:
         self.steps[index - 1] = self.steps[index - 1].model_copy(update=changes)

@@ -15,8 +15,9 @@ StopReason = Literal["finished", "stagnation", "provider", "user"] | Cap
 Permanent = Literal["bad_key", "quota", "setup"]
 Passing = Literal["rate_limit", "outage", "stall"]
 # The agent was reachable and the work failed: `unmet` left out something that the contract
-# requires, and `invalid` gave no usable structured reply.
-Failed = Literal["overflow", "crash", "unmet", "invalid"]
+# requires, `invalid` gave no usable structured reply, `declined` said that it cannot judge, and
+# `stuck` kept repeating itself.
+Failed = Literal["overflow", "crash", "unmet", "invalid", "declined", "stuck"]
 FailureKind = Permanent | Passing | Failed | Cap | Literal["stopped"]
 
 

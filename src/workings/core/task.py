@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from workings.core.record import Record
+from workings.core.result import Result
 
 
 class Task(Record):
@@ -28,14 +29,10 @@ class Hypothesis(Record):
     test: str = Field(min_length=1, description="How it is tested, and what would refute it")
 
 
-class Plan(Record):
+class Plan(Result):
     """What a study will do, stated before any result exists."""
 
     summary: str = Field(min_length=1)
     hypotheses: tuple[Hypothesis, ...] = ()
     steps: tuple[str, ...] = Field(min_length=1, description="The analyses, in order")
     limits: tuple[str, ...] = Field((), description="What this data cannot answer")
-
-
-# The structured replies that a capability can ask for, by the name that recipes use.
-RESULTS: dict[str, type[Record]] = {"plan": Plan}

@@ -40,3 +40,8 @@ def clip(text: str, most: int) -> str:
     gap = " […] "
     head = (most - len(gap)) // 3
     return text[:head] + gap + text[len(text) - (most - len(gap) - head) :]
+
+
+def as_prose(text: str) -> str:
+    """Text on one line, which Markdown cannot take for markup."""
+    return re.sub(r"([\\`*_\[\]<>&$|~#])", r"\\\1", " ".join(printable(text).split()))

@@ -23,11 +23,40 @@ class Finding(Record):
         return f"{self.place}: {self.message}" if self.place else self.message
 
 
+class Passage(Record):
+    """A workspace file, and optionally words copied exactly from it."""
+
+    file: str
+    quote: str = ""
+
+
+class Judgement(Record):
+    """The verdict on one criterion. `infeasible` marks one supported by showing it cannot be met.
+
+    `basis` is a hash of the criterion and of the files on which the verdict rests.
+    """
+
+    criterion: str
+    title: str
+    priority: str
+    result: Literal["supported", "refuted", "inconclusive"]
+    infeasible: bool = False
+    evidence: tuple[Passage, ...] = ()
+    gap: str = ""
+    basis: str = ""
+
+    @property
+    def standing(self) -> str:
+        words = {"supported": "met", "refuted": "unmet", "inconclusive": "inconclusive"}
+        return "infeasible" if self.infeasible else words[self.result]
+
+
 class Verdict(Record):
     """A check's conclusion. The event that carries it names the snapshot it judged."""
 
     result: Literal["supported", "refuted", "inconclusive"]
     findings: tuple[Finding, ...] = ()
+    judgements: tuple[Judgement, ...] = ()
     replay: Replay | None = None
 
     @classmethod

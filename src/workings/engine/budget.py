@@ -1,10 +1,12 @@
 """Settling the caps, and telling when one is reached."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 from workings.agents import Agent
 from workings.core.budget import Cap, Limits
 from workings.core.errors import WorkingsError
+from workings.core.layout import REPORT
 from workings.core.settings import Settings
 from workings.core.state import State
 from workings.core.steps import Contract, Step
@@ -61,10 +63,17 @@ def counts(step: Step) -> bool:
     return step.outcome != "interrupted" or (step.failure is not None and step.failure.kind in CAPS)
 
 
+def has_draft(state: State) -> bool:
+    """Whether the latest step that was done on the route left a report."""
+    done = (s for s in reversed(state.steps) if s.outcome == "done" and not s.move.closing)
+    return any(REPORT in step.contract.leaves for step in islice(done, 1))
+
+
 def _ceilings(state: State, capability: str) -> Limits:
-    """The caps on one capability's work. Only the writer may touch the reserve."""
+    """The caps on one capability's work. The reserve is for writing, or mending, the report."""
     limits, recipe = state.limits, state.recipe
-    if capability == recipe.writer or not recipe.reserve:
+    mends = REPORT in recipe.capabilities[capability].leaves and has_draft(state)
+    if capability == recipe.writer or mends or not recipe.reserve:
         return limits
     share = 1 - recipe.reserve
     return Limits(
@@ -93,8 +102,8 @@ def exhausted(state: State, elapsed: float, capability: str) -> Cap | None:
     return overspent(state, elapsed, capability) or ("steps" if used_up else None)
 
 
-def contract_for(state: State, elapsed: float, name: str) -> Contract:
-    capability, ceilings = state.recipe.capabilities[name], _ceilings(state, name)
+def contract_for(state: State, elapsed: float, name: str, payer: str | None = None) -> Contract:
+    capability, ceilings = state.recipe.capabilities[name], _ceilings(state, payer or name)
     return Contract(
         objective=capability.objective,
         reads=capability.reads,

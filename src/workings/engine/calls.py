@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import get_args
 
@@ -12,6 +13,7 @@ from workings.core.budget import Usage, format_duration
 from workings.core.events import CallFailed
 from workings.core.reasoning import without_reasoning
 from workings.core.record import Record, explain
+from workings.core.result import Result
 from workings.core.steps import Failure, Passing, Permanent
 from workings.core.text import clip, printable
 from workings.engine.harness import StepHarness
@@ -19,6 +21,8 @@ from workings.engine.harness import StepHarness
 PROVIDER_FAILURES = (*get_args(Permanent), *get_args(Passing))
 MAX_REPLY_CHARS = 100_000
 REPAIRS = 2
+# How an agent begins a reply to say that it lacks the judgement asked for.
+DECLINED = "inconclusive:"
 # Each stall has already cost a whole idle timeout.
 _STALLS = 2
 _OBJECTS_TRIED = 200
@@ -78,7 +82,11 @@ def _attempt(agent: Agent, call: Call, harness: StepHarness) -> Reply:
 
 
 def ask_for(
-    kind: type[Record], agent: Agent, call: Call, harness: StepHarness, fallback: str | None
+    parse: Callable[[str], Record],
+    agent: Agent,
+    call: Call,
+    harness: StepHarness,
+    fallback: str | None,
 ) -> tuple[Reply, JsonValue]:
     """A reply and its validated content. Each repair quotes what was wrong."""
     prompt = call.prompt
@@ -87,22 +95,25 @@ def ask_for(
         if reply.failure:
             return reply, None
         try:
-            return reply, parse_reply(reply.text, kind).model_dump(mode="json")
+            return reply, parse(reply.text).model_dump(mode="json")
         except ValueError as error:
             problem = clip(str(error), 600)
+        if reply.text.lower().startswith(DECLINED):
+            reason = clip(reply.text[len(DECLINED) :].strip(), 600)
+            return replace(reply, failure=Failure(kind="declined", message=reason)), None
         repair = (
             f"\n## Your last reply could not be used\n\nIt was:\n\n{clip(reply.text, 800)}\n\n"
-            f"The error: {problem}\n\nDo no more work. Send the corrected JSON object alone.\n"
+            f"The error: {problem}\n\nMend only that, and send the JSON object again.\n"
         )
         call = replace(call, prompt=prompt + repair, conversation=reply.conversation)
     message = f"the reply was unusable after {REPAIRS} repairs: {problem}"
     return replace(reply, failure=Failure(kind="invalid", message=message)), None
 
 
-def parse_reply(text: str, kind: type[Record]) -> Record:
+def parse_reply(text: str, kind: type[Result]) -> Result:
     """The last JSON object in a reply that fits, whatever prose or fences surround it."""
     decoder, start = json.JSONDecoder(strict=False), text.find("{")
-    found: Record | None = None
+    found: Result | None = None
     problems: list[tuple[int, str]] = [(0, "it holds no JSON object")]
     for _ in range(_OBJECTS_TRIED):
         if start < 0:

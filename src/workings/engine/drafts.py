@@ -2,8 +2,8 @@
 
 from workings.core.events import RestoreFinished, RestoreStarted
 from workings.core.layout import REPORT
+from workings.core.report import is_agents
 from workings.core.steps import Step
-from workings.engine.reports import is_agents
 from workings.engine.run import Run
 
 
@@ -22,7 +22,7 @@ def restore_best_draft(run: Run) -> None:
     def rank(step: Step) -> tuple[int, ...]:
         # A placeholder finding with no line condemns the whole file: it is a stub.
         stub = any(f.kind == "placeholder" and f.line is None for f in step.findings)
-        judged = step.capability == state.recipe.writer and bool(step.verdicts)
+        judged = REPORT in step.contract.leaves and bool(step.verdicts)
         return (
             reports[step.index] is not None,
             not stub,

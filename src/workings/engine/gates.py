@@ -9,6 +9,7 @@ from workings.core.state import State
 from workings.core.steps import Decision, Step
 from workings.core.text import printable
 from workings.engine import notes
+from workings.engine.amending import take_edits
 from workings.engine.run import Run
 from workings.store import RunFolder, Store
 
@@ -21,6 +22,7 @@ class Gate:
 
     step: Step
     result: str
+    editable: str | None
     changes: dict[str, str]
     problems: list[str]
 
@@ -32,7 +34,9 @@ def waiting_gate(folder: RunFolder, state: State) -> Gate:
     changes = Store(folder.store, read_only=True).changes(since, step.after or since)
     ours = (f"{NOTES}/", TASK) if REPORT in step.contract.leaves else (f"{NOTES}/", TASK, REPORT)
     theirs = {path: str(change) for path, change in changes.items() if not path.startswith(ours)}
-    return Gate(step, notes.as_markdown(step), theirs, notes.problems(step))
+    result = notes.readable_results(state).get(step.capability, step.reply)
+    editable = notes.result_file(step.capability) if step.capability in state.results else None
+    return Gate(step, result, editable, theirs, notes.problems(step))
 
 
 def decide(run: Run, feedback: str | None, seen: int | None = None) -> None:
@@ -48,4 +52,5 @@ def decide(run: Run, feedback: str | None, seen: int | None = None) -> None:
         feedback = printable(feedback).strip()
         if not 0 < len(feedback) <= MAX_FEEDBACK_CHARS:
             raise WorkingsError(f"Say what to change, in 1 to {MAX_FEEDBACK_CHARS:,} characters.")
+    take_edits(run)
     run.record(GateDecided(step=len(state.steps), decision=Decision(by="human", feedback=feedback)))

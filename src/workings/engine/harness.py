@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from workings.core.budget import Usage, format_duration
 from workings.core.events import Spent
-from workings.core.steps import Execution, Failure, Step
+from workings.core.steps import Execution, Failure
 from workings.core.text import clip, printable
 from workings.engine.budget import contract_for, overspent
 from workings.engine.run import Run
@@ -18,8 +18,10 @@ _ACTIVITY_CHARS = 200
 
 
 class StepHarness:
-    def __init__(self, run: Run, step: Step, sandbox: Sandbox) -> None:
-        self.run, self.step = run, step
+    """A check's calls are charged to the latest step, under that step's ceilings."""
+
+    def __init__(self, run: Run, sandbox: Sandbox) -> None:
+        self.run, self.step = run, run.state.steps[-1]
         sandbox = replace(sandbox, network=not run.state.settings.offline)
         self._executor = Executor(run.folder, run.store, run.state, sandbox, run.record)
         self._last_sign = time.monotonic()

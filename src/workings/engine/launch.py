@@ -8,9 +8,11 @@ from workings.core.budget import Limits
 from workings.core.errors import WorkingsError
 from workings.core.events import RunResumed, RunStarted
 from workings.core.recipe import Recipe
+from workings.core.result import Known
 from workings.core.settings import Isolation, Role, Settings
 from workings.core.state import State
 from workings.core.task import Task
+from workings.engine.amending import producer, read_result
 from workings.engine.budget import CAPS, settle_limits
 from workings.engine.loop import drive
 from workings.engine.run import Run
@@ -54,7 +56,10 @@ def start(out: Path, task: Task, recipe: Recipe, settings: Settings, watcher: Wa
     folder = RunFolder(out)
     _require_vacant(folder)
     setup = set_up(settings, recipe, Limits(), watcher)
-    list_supplies(task, out)
+    facts = Known(question=task.text, files=list_supplies(task, out))
+    given = {}
+    if settings.rubric:
+        given[producer(recipe, "rubric")] = read_result(Path(settings.rubric), "rubric", facts)
     out.mkdir(parents=True, exist_ok=True)
     with Journal(folder.journal) as journal:
         if journal.events:
@@ -65,6 +70,7 @@ def start(out: Path, task: Task, recipe: Recipe, settings: Settings, watcher: Wa
             settings=setup.settings,
             limits=setup.limits,
             isolation=setup.isolation,
+            given=given,
         )
         run = Run(folder, journal, watcher, first)
         drive(run, setup.agents, confined=setup.isolation == "sandbox")

@@ -8,19 +8,19 @@ from workings.core.events import GateDecided, GateOpened
 from workings.core.settings import Role
 from workings.core.steps import Decision, Failure, Move, Step
 from workings.core.verdicts import Finding
-from workings.engine.calls import PROVIDER_FAILURES
+from workings.engine.amending import take_edits
 from workings.engine.checking import run_check
-from workings.engine.delivery import deliver, pause
+from workings.engine.delivery import deliver
 from workings.engine.drafts import finish_restore
+from workings.engine.invoking import Means
 from workings.engine.moves import needs_gate, next_move, pending_check
 from workings.engine.notes import write_notes
+from workings.engine.pausing import pause, pause_for_user, pause_if_unavailable
 from workings.engine.reports import keep_a_report, unmark
 from workings.engine.run import Run
 from workings.engine.steps import finish_step, take_step
 from workings.engine.supplies import prepare
-from workings.sandbox import Sandbox, prepare_environment, run_sandbox
-
-INTERRUPTED = Finding(kind="interrupted", severity="error", message="the run was stopped early")
+from workings.sandbox import prepare_environment, run_sandbox
 
 
 def drive(run: Run, agents: Mapping[Role, Agent], *, confined: bool) -> None:
@@ -28,9 +28,9 @@ def drive(run: Run, agents: Mapping[Role, Agent], *, confined: bool) -> None:
     try:
         with run.working():
             _set_up(run)
-            _loop(run, agents, run_sandbox(run.folder, run.state, confined=confined))
+            _loop(run, Means(agents, run_sandbox(run.folder, run.state, confined=confined)))
     except KeyboardInterrupt:
-        pause(run, "interrupted", "user", INTERRUPTED)
+        pause_for_user(run)
     except OSError as error:
         cause = f"{error.strerror or error} ({error.filename or run.folder.root})"
         message = f"{cause}. Nothing is lost: mend that, then resume the run"
@@ -56,29 +56,28 @@ def _set_up(run: Run) -> None:
         prepare(run)
 
 
-def _loop(run: Run, agents: Mapping[Role, Agent], sandbox: Sandbox) -> None:
+def _loop(run: Run, means: Means) -> None:
     state = run.state
     while state.stopped is None:
         run.check_health()
         step = state.steps[-1] if state.steps else None
         if run.interrupted:
-            pause(run, "interrupted", "user", INTERRUPTED)
+            pause_for_user(run)
         elif step and (check := pending_check(state, step)):
-            run_check(run, check, step, sandbox)
+            run_check(run, check, step, means)
         elif step and needs_gate(state, step):
             if not _pass_gate(run, step):
                 return
         elif isinstance(move := next_move(state, run.elapsed), Move):
-            failure = take_step(run, move, agents, sandbox).failure
-            if failure and failure.kind in PROVIDER_FAILURES:
-                cause = Finding(kind=failure.kind, severity="error", message=failure.message)
-                pause(run, "unavailable", "provider", cause)
+            pause_if_unavailable(run, take_step(run, move, means).failure)
         else:
-            deliver(run, move, sandbox)
+            deliver(run, move, means)
 
 
 def _pass_gate(run: Run, step: Step) -> bool:
     if run.state.settings.approve == "auto":
+        if run.state.waiting:
+            take_edits(run)
         run.record(GateDecided(step=step.index, decision=Decision(by="auto")))
         return True
     if not run.state.waiting:

@@ -17,35 +17,48 @@ def _refuted(state: State, step: Step, *modes: str) -> bool:
     return any(use.mode in modes and step.verdicts[use.name].result == "refuted" for use in checks)
 
 
-def _goes_back(state: State, step: Step) -> bool:
-    """Whether a checked step is tried again."""
-    if step.move.attempt >= state.recipe.capabilities[step.capability].attempts:
-        return False
+def _again(state: State, step: Step) -> Move | None:
+    """The move that goes over a checked step again, if it needs one and may have one."""
+    capability = state.recipe.capabilities[step.capability]
+    retry = Move(capability=step.capability, cause="retry", attempt=step.move.attempt + 1)
+    may_retry = retry.attempt <= capability.attempts
     if step.failure:
-        return step.failure.kind != "invalid"  # Its reply has had its repairs already.
+        # An invalid reply has had its repairs, and is worth more only if the run depends on it.
+        futile = ("declined", "stuck") if capability.required else ("declined", "stuck", "invalid")
+        if may_retry and step.failure.kind not in futile:
+            return retry
+    elif not _refuted(state, step, "revise", "block"):
+        return None
+    if capability.mend:
+        return Move(capability=capability.mend, cause="retry")
     unmoved = step.move.cause == "retry" and step.before == step.after
-    return _refuted(state, step, "revise", "block") and not unmoved
+    return retry if may_retry and not (step.failure or unmoved) else None
 
 
 def needs_gate(state: State, step: Step) -> bool:
     """A gate opens on a capability's last attempt, good or bad."""
     if not state.recipe.capabilities[step.capability].gate or step.decision or step.move.closing:
         return False
-    return step.outcome != "interrupted" and not _goes_back(state, step)
+    return step.outcome != "interrupted" and not _again(state, step)
 
 
 def _wanted(state: State) -> Move | StopReason:
     """The next move if the budget were endless. A closing step is no part of the route."""
     step = next((step for step in reversed(state.steps) if not step.move.closing), None)
     if step is None:
-        return Move(capability=state.recipe.start)
+        # A result that the user gave stands in for the steps that lead up to it.
+        after_given = [state.recipe.capabilities[name].next[:1] for name in state.given]
+        first = after_given[-1] if after_given else (state.recipe.start,)
+        return Move(capability=first[0]) if first else "finished"
     if step.outcome == "interrupted":
         return step.move
     if step.decision and step.decision.feedback:
         return Move(capability=step.capability, cause="feedback")
-    if _goes_back(state, step):
-        return Move(capability=step.capability, cause="retry", attempt=step.move.attempt + 1)
-    if _refuted(state, step, "block"):
+    if again := _again(state, step):
+        return again
+    required = state.recipe.capabilities[step.capability].required
+    lacking = required and step.failure and step.capability not in state.results
+    if lacking or _refuted(state, step, "block"):
         return "stagnation"
     following = ROUTERS[state.recipe.router](state, step)
     return Move(capability=following) if following else "finished"

@@ -1,10 +1,12 @@
 """Reading copies of what the journal holds, kept in the workspace so that prompts can name them."""
 
+import json
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from workings.core.layout import NOTES, TASK
+from workings.core.outline import as_markdown, heading
 from workings.core.state import State
 from workings.core.steps import Step
 from workings.store import place, read_text
@@ -18,14 +20,19 @@ def feedback(state: State) -> list[str]:
     return [s.decision.feedback for s in state.steps if s.decision and s.decision.feedback]
 
 
-def answered(state: State) -> dict[str, Step]:
-    """The latest step that replied, for each capability that has a structured result."""
-    return {
-        step.capability: step
-        for step in state.steps
-        if state.recipe.capabilities[step.capability].result
-        and (step.result is not None or (step.failure and step.failure.kind == "invalid"))
-    }
+def readable_results(state: State) -> dict[str, str]:
+    """Each capability's result in Markdown, or its reply as it came if that was not valid."""
+    invalid = [s for s in state.steps if s.failure and s.failure.kind == "invalid"]
+    replies = {step.capability: step.reply for step in invalid}
+    return replies | {name: as_markdown(result) for name, result in state.results.items()}
+
+
+def result_file(capability: str) -> str:
+    return f"{NOTES}/{capability}.json"
+
+
+def as_json(result: JsonValue) -> str:
+    return json.dumps(result, indent=2, ensure_ascii=False) + "\n"
 
 
 def problems(step: Step) -> list[str]:
@@ -34,35 +41,23 @@ def problems(step: Step) -> list[str]:
     return [*failed, *map(str, sorted(step.findings, key=lambda f: f.severity != "error"))]
 
 
-def as_markdown(step: Step) -> str:
-    """A step's result, or its reply as it came if that was not valid."""
-    if not isinstance(step.result, dict):
-        return step.reply
-    filled = {name: value for name, value in step.result.items() if value not in (None, [], "")}
-    return "\n\n".join(f"## {_title(name)}\n\n{_block(value)}" for name, value in filled.items())
-
-
-def _title(name: str) -> str:
-    return name.replace("_", " ").capitalize()
-
-
-def _block(value: JsonValue) -> str:
-    if isinstance(value, list):
-        items = (_block(item).replace("\n", "\n    ") for item in value)
-        return "\n".join(f"{f'{number}.':<3} {item}" for number, item in enumerate(items, 1))
-    if isinstance(value, dict):
-        return "  \n".join(f"{_title(name)}: {_block(part)}" for name, part in value.items())
-    return str(value)
-
-
 def write_notes(workspace: Path, state: State, open_problems: list[str] | None = None) -> None:
     """Writes the copies afresh, which also undoes any edit to them."""
     notes = {TASK: state.task.text + "\n"}
-    for name, step in answered(state).items():
-        notes[f"{NOTES}/{name}.md"] = f"# {_title(name)}\n\n{as_markdown(step)}\n"
+    for name, text in readable_results(state).items():
+        notes[f"{NOTES}/{name}.md"] = f"# {heading(name)}\n\n{text}\n"
+    for name, result in state.results.items():
+        notes[result_file(name)] = as_json(result)
     if asked := feedback(state):
         notes[FEEDBACK] = "\n\n".join(["# What the researcher asked for", *asked]) + "\n"
     if open_problems or (open_problems is not None and read_text(workspace, PROBLEMS)):
         notes[PROBLEMS] = "\n\n".join(["# Open problems", *open_problems]) + "\n"
+    for name, capability in state.recipe.capabilities.items():
+        if (
+            capability.result
+            and name not in state.results
+            and read_text(workspace, result_file(name))
+        ):
+            (workspace / result_file(name)).unlink()  # An agent's file must not pass for an edit.
     for path, text in notes.items():
         place(workspace, path, text)

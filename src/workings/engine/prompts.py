@@ -5,18 +5,19 @@ from collections.abc import Iterable
 
 from workings.core.budget import format_duration
 from workings.core.errors import WorkingsError
+from workings.core.results import RESULTS
 from workings.core.state import State
 from workings.core.steps import Contract, Move
-from workings.core.task import RESULTS
 from workings.core.text import clip
 from workings.engine import notes
-from workings.engine.budget import counts
 
 # With room for the request that repairs a reply, this stays under 16,000.
 MAX_PROMPT_CHARS = 14_000
 
 
-def render_prompt(state: State, move: Move, contract: Contract, problems: list[str]) -> str:
+def render_prompt(
+    state: State, move: Move, contract: Contract, problems: list[str], **variables: object
+) -> str:
     """The task's own text, then the recipe's frame around the capability's template."""
     from jinja2 import DictLoader, StrictUndefined, TemplateError
     from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -32,11 +33,12 @@ def render_prompt(state: State, move: Move, contract: Contract, problems: list[s
     )
     try:
         instructions = templates.get_template("frame").render(
+            variables,
             move=move,
+            view=capability.view,
             contract=contract,
             time_left=format_duration(contract.seconds),
             time_aim=format_duration(aim) if capability.share < 1 else None,
-            steps_left=limits.steps - sum(map(counts, state.steps)) - 1,
             has_papers=bool(state.task.papers),
             offline=state.settings.offline,
             interrupted=bool(state.steps) and state.steps[-1].outcome == "interrupted",
@@ -46,7 +48,8 @@ def render_prompt(state: State, move: Move, contract: Contract, problems: list[s
         )
     except TemplateError as error:
         raise WorkingsError(f"The prompt of {move.capability} is broken: {error}.") from None
-    return f"# Task\n\n{state.task.text}\n\n{clip(instructions.strip(), MAX_PROMPT_CHARS)}\n"
+    task = state.task.question if capability.view == "none" else state.task.text
+    return f"# Task\n\n{task}\n\n{clip(instructions.strip(), MAX_PROMPT_CHARS)}\n"
 
 
 def _fit(items: Iterable[str], room: int, whole: str) -> list[str]:

@@ -1,22 +1,17 @@
 """There is always a report: an agent's, or one generated from the state."""
 
-import re
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from workings.core.layout import IMAGES, OPEN_PROBLEMS, OUTPUTS, REPORT
-from workings.core.report import NOTICE, NOTICE_LINES, is_generated, sign
-from workings.core.text import clip, printable
+from workings.core.layout import CRITERIA, IMAGES, OPEN_PROBLEMS, OUTPUTS, REPORT
+from workings.core.report import NOTICE, NOTICE_LINES, is_agents, sign
+from workings.core.text import as_prose, clip
 from workings.core.verdicts import Finding
 from workings.engine.run import Run
 from workings.store import place, read_text
 from workings.store.files import remove, vacate
 
 _FILES_LISTED = 40
-
-
-def is_agents(text: str | None) -> bool:
-    return text is not None and bool(text.strip()) and not is_generated(text)
 
 
 def agent_report(run: Run) -> str | None:
@@ -26,7 +21,7 @@ def agent_report(run: Run) -> str | None:
 
 def keep_a_report(run: Run, findings: Sequence[Finding] = ()) -> None:
     """Generates the report, unless an agent has written one."""
-    if agent_report(run) is None:
+    if run.state.recipe.product == REPORT and agent_report(run) is None:
         place(run.folder.workspace, REPORT, sign(_generate(run, findings)))
 
 
@@ -52,13 +47,36 @@ def unmark(run: Run) -> None:
         place(run.folder.workspace, REPORT, report.removeprefix(NOTICE))
 
 
-def _plain(text: str) -> str:
-    """Text on one line, which Markdown cannot take for markup."""
-    return re.sub(r"([\\`*_\[\]<>&$|~#])", r"\\\1", " ".join(printable(text).split()))
+def write_criteria(run: Run) -> None:
+    """The table of criteria and their evidence, beside the report."""
+    lines = [
+        "# Criteria",
+        "",
+        "| Criterion | Priority | Verdict | Evidence | Gap |",
+        "|---" * 5 + "|",
+    ]
+    for each in run.state.judgements:
+        evidence = "; ".join(
+            _link(cited.file) + (f" “{as_prose(clip(cited.quote, 200))}”" if cited.quote else "")
+            for cited in each.evidence
+        )
+        name = as_prose(f"{each.criterion}: {each.title}")
+        cells = (name, each.priority, each.standing, evidence, as_prose(each.gap))
+        lines.append(f"| {' | '.join(cells)} |")
+    if amendments := run.state.amendments:
+        lines += ["", "## Amendments", ""]
+        lines += [
+            f"- {each.at[:10]}, {each.capability}: {as_prose(each.reason)}" for each in amendments
+        ]
+    place(run.folder.workspace, CRITERIA, "\n".join([*lines, ""]))
+
+
+def _link(path: str) -> str:
+    return f"[{as_prose(path)}](../{quote(path, errors='surrogateescape')})"
 
 
 def _list(findings: Sequence[Finding]) -> list[str]:
-    return ["", *(f"- **{f.severity.capitalize()}.** {_plain(str(f))}" for f in findings)]
+    return ["", *(f"- **{f.severity.capitalize()}.** {as_prose(str(f))}" for f in findings)]
 
 
 def _generate(run: Run, findings: Sequence[Finding]) -> str:
@@ -71,7 +89,7 @@ def _generate(run: Run, findings: Sequence[Finding]) -> str:
         "",
         "## Question",
         "",
-        _plain(clip(state.task.question, 2000)),
+        as_prose(clip(state.task.question, 2000)),
     ]
     if findings:
         lines += ["", "## Open problems", *_list(findings)]
@@ -82,10 +100,7 @@ def _generate(run: Run, findings: Sequence[Finding]) -> str:
     results = [path for path in files if path.startswith((f"{OUTPUTS}/", f"{IMAGES}/"))]
     if results:
         lines += ["", "## Files so far", ""]
-        lines += [
-            f"- [{_plain(path)}](../{quote(path, errors='surrogateescape')})"
-            for path in results[:_FILES_LISTED]
-        ]
+        lines += [f"- {_link(path)}" for path in results[:_FILES_LISTED]]
     if len(results) > _FILES_LISTED:
         lines.append(f"- and {len(results) - _FILES_LISTED:,} more")
     return "\n".join([*lines, ""])

@@ -1,33 +1,26 @@
 """One step: a contract, the agent's work, and a snapshot of what it left."""
 
-from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import get_args
 
 from pydantic import JsonValue
 
-from workings.agents import Agent, Call, Reply
+from workings.agents import Reply
 from workings.core.events import StepFinished, StepStarted
 from workings.core.layout import REPORT
 from workings.core.reasoning import without_reasoning
-from workings.core.settings import Role
 from workings.core.state import State
 from workings.core.steps import Failed, Failure, Move, Step
-from workings.core.task import RESULTS
 from workings.engine import notes
 from workings.engine.budget import contract_for, counts
-from workings.engine.calls import ask, ask_for
-from workings.engine.harness import StepHarness
+from workings.engine.invoking import Means, invoke
 from workings.engine.prompts import render_prompt
 from workings.engine.reports import agent_report, keep_a_report
 from workings.engine.run import Run
-from workings.sandbox import Sandbox
-from workings.sandbox.exec_client import SOCKET_VARIABLE
-from workings.sandbox.exec_server import serve
 from workings.store import place
 
 
-def take_step(run: Run, move: Move, agents: Mapping[Role, Agent], sandbox: Sandbox) -> Step:
+def take_step(run: Run, move: Move, means: Means) -> Step:
     state, workspace = run.state, run.folder.workspace
     index = len(state.steps) + 1
     latest = next(filter(counts, reversed(state.steps)), None)
@@ -36,51 +29,25 @@ def take_step(run: Run, move: Move, agents: Mapping[Role, Agent], sandbox: Sandb
     keep_a_report(run)
     contract = contract_for(state, run.elapsed, move.capability)
     prompt = render_prompt(state, move, contract, problems)
-    run.folder.step(index).mkdir(parents=True, exist_ok=True)
-    place(run.folder.step(index), "prompt.md", prompt)
     snapshot = run.store.snapshot(workspace)
     run.record(
         StepStarted(
             step=index, move=move, contract=contract, prompt_chars=len(prompt), snapshot=snapshot
         )
     )
-    reply, result = _work(run, prompt, agents, sandbox)
+    folder = run.folder.step(index)
+    reply, result = invoke(run, means, move.capability, prompt, folder, _conversation(state))
     run.check_health()
     finish_step(run, reply, result)
     return state.steps[-1]
 
 
-def _work(
-    run: Run, prompt: str, agents: Mapping[Role, Agent], sandbox: Sandbox
-) -> tuple[Reply, JsonValue]:
-    state, step = run.state, run.state.steps[-1]
-    capability = state.recipe.capabilities[step.capability]
-    agent, choice = agents[capability.role], state.settings.choice(capability.role)
-    kind = RESULTS[capability.result] if capability.result else None
-    harness = StepHarness(run, step, sandbox)
-    with serve(run.folder.workspace, harness.execute) as socket:
-        call = Call(
-            prompt=prompt,
-            capability=step.capability,
-            task=state.task,
-            sandbox=sandbox.plus(env={SOCKET_VARIABLE: str(socket)}, readable=[socket.parent]),
-            harness=harness,
-            transcript=run.folder.step(step.index) / "agent.log",
-            results={name: done.result for name, done in notes.answered(state).items()},
-            feedback=notes.feedback(state),
-            model=choice.model,
-            conversation=_conversation(state),
-            schema=kind.model_json_schema() if kind else None,
-        )
-        if kind:
-            return ask_for(kind, agent, call, harness, choice.fallback_model)
-        return ask(agent, call, harness, choice.fallback_model), None
-
-
 def _conversation(state: State) -> str | None:
-    """Going over the same capability again continues its conversation, if that has room."""
+    """Going over the same work again continues its conversation, if that has room."""
     match state.steps:
-        case [*_, earlier, step] if earlier.capability == step.capability:
+        case [*_, earlier, step] if (
+            earlier.capability == step.capability or step.move.cause == "retry"
+        ):
             overflowed = earlier.failure and earlier.failure.kind == "overflow"
             return None if overflowed else earlier.conversation
     return None
@@ -109,7 +76,8 @@ def finish_step(run: Run, reply: Reply, result: JsonValue = None) -> None:
 def _drop_reasoning(run: Run, step: Step) -> None:
     report = agent_report(run)
     if report and (clean := without_reasoning(report)) != report:
-        place(run.folder.step(step.index), "report-as-written.md", report)
+        kept = (run.folder.step(step.index) / "report-as-written.md").relative_to(run.folder.root)
+        place(run.folder.root, str(kept), report)
         place(run.folder.workspace, REPORT, clean)
 
 

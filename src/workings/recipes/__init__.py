@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from workings.checks import CHECKS
 from workings.core.errors import WorkingsError
@@ -15,7 +15,8 @@ from workings.routing import ROUTERS
 __all__ = ["load_recipe", "shipped_recipes"]
 
 _HERE = Path(__file__).parent
-MAX_TEMPLATE_CHARS = 4000
+MAX_TEMPLATE_CHARS = 5000
+_VARIANTS = TypeAdapter(dict[str, dict[str, Any]])
 
 
 def shipped_recipes() -> list[str]:
@@ -23,14 +24,27 @@ def shipped_recipes() -> list[str]:
 
 
 def load_recipe(name: str) -> Recipe:
-    """A shipped recipe by name, or the user's by path, with its templates read in."""
-    path = _HERE / f"{name}.toml" if name in shipped_recipes() else Path(name).expanduser()
+    """A shipped recipe by name, or the user's by path, with its templates read in.
+
+    `NAME:a+b` lays the recipe's variants `a` and `b` over it.
+    """
+    base, chosen = name, ""
+    if ":" in name and not Path(name).is_file():
+        base, _, chosen = name.rpartition(":")
+    path = _HERE / f"{base}.toml" if base in shipped_recipes() else Path(base).expanduser()
     if not path.is_file():
         known = ", ".join(shipped_recipes())
-        raise WorkingsError(f"There is no recipe {name!r}. Use {known}, or a TOML file's path.")
+        raise WorkingsError(f"There is no recipe {base!r}. Use {known}, or a TOML file's path.")
     try:
         fields = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        recipe = Recipe.model_validate({"name": path.stem, "frame": "frame.md", **fields})
+        variants = _VARIANTS.validate_python(fields.pop("variants", {}))
+        for variant in filter(None, chosen.split("+")):
+            if variant not in variants:
+                raise ValueError(f"no variant {variant!r}; it has {', '.join(variants) or 'none'}")
+            fields = _merged(fields, variants[variant])
+        label = f"{path.stem}:{chosen}".removesuffix(":")
+        defaults = {"name": label, "frame": "frame.md", "variants": list(variants)}
+        recipe = Recipe.model_validate(defaults | fields)
         _require_known_parts(recipe)
         return _with_templates(recipe, path.parent)
     except ValueError as error:
@@ -41,10 +55,16 @@ def load_recipe(name: str) -> Recipe:
 def _require_known_parts(recipe: Recipe) -> None:
     if recipe.router not in ROUTERS:
         raise ValueError(f"no router {recipe.router!r}; use {', '.join(ROUTERS)}")
-    for uses in (recipe.final, *(each.checks for each in recipe.capabilities.values())):
-        for use in uses:
-            if use.name not in CHECKS:
-                raise ValueError(f"no check {use.name!r}; use {', '.join(CHECKS)}")
+    for use in recipe.checks:
+        if use.name not in CHECKS:
+            raise ValueError(f"no check {use.name!r}; use {', '.join(CHECKS)}")
+
+
+def _merged(fields: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    tables = (
+        k for k in changes if isinstance(fields.get(k), dict) and isinstance(changes[k], dict)
+    )
+    return fields | changes | {key: _merged(fields[key], changes[key]) for key in tables}
 
 
 def _with_templates(recipe: Recipe, beside: Path) -> Recipe:

@@ -51,5 +51,9 @@ class RunFolder:
         """The folder with a step's prompt and the agent's raw output."""
         return self.root / "steps" / f"{index:03}"
 
+    def consultation(self, index: int) -> Path:
+        """The same for a call that a check made."""
+        return self.root / "consultations" / f"{index:03}"
+
     def execution_log(self, index: int) -> Path:
         return self.root / "executions" / f"{index:03}.log"

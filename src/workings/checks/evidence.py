@@ -1,0 +1,100 @@
+"""The parts of a criterion that need no judgement: artifacts, citations of them, and quotations."""
+
+import hashlib
+import json
+import posixpath
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from urllib.parse import unquote
+
+from workings.auditing.numbers import parse, trace
+from workings.checks.protocol import Scene
+from workings.core.layout import BIBLIOGRAPHY, CODE, CRITERIA, DATA, OPEN_PROBLEMS, OUTPUTS, REPORT
+from workings.core.report import is_agents
+from workings.core.result import folded
+from workings.core.rubric import Criterion
+from workings.core.verdicts import Passage
+from workings.store import read_text
+
+SHORTEST_QUOTE = 12
+_WORK = (f"{CODE}/", f"{OUTPUTS}/", "report/")
+_OURS = (BIBLIOGRAPHY, CRITERIA, OPEN_PROBLEMS)
+
+
+class Evidence:
+    """What a workspace offers. Notes, the rubric's copy and papers are not evidence."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._workspace = workspace = scene.folder.workspace
+        entries = scene.store.files(scene.snapshot)
+        self.work = {
+            path: entry.content
+            for path, entry in entries.items()
+            if entry.size and path.startswith(_WORK) and path not in _OURS
+        }
+        supplied = scene.store.files(scene.state.prepared.supplied) if scene.state.prepared else {}
+        self._data = {path for path in supplied if path.startswith(f"{DATA}/")}
+        report = read_text(workspace, REPORT)
+        self.has_report = is_agents(report)
+        self._cited: set[str] = set()
+        self._contradicted: set[str] = set()
+        if report and self.has_report:
+            self._cited.update(_targets(report))
+            for number in trace(workspace, workspace / REPORT, scene.state.task.text).numbers:
+                if number.evidence:
+                    wrong = number.status == "contradicted"
+                    (self._contradicted if wrong else self._cited).add(number.evidence.file)
+
+    def files(self, pattern: str) -> list[str]:
+        if pattern in self.work:
+            return [pattern]
+        return [path for path in self.work if fnmatchcase(path, pattern)]
+
+    def faults(self, criterion: Criterion) -> Iterator[str]:
+        for artifact in criterion.artifacts:
+            files = set(self.files(artifact.path))
+            if not files:
+                yield f"{artifact.path} is missing or empty"
+            elif files & self._contradicted:
+                yield f"the report contradicts {artifact.path}"
+            elif artifact.type != "code" and not files & (self._cited | {REPORT}):
+                yield f"the report does not show or link {artifact.path}"
+
+    def unresolved(self, passages: Iterable[Passage]) -> Iterator[str]:
+        """A pass needs the report's own words, and everything cited has to be there."""
+        quoted = False
+        for passage in passages:
+            if passage.file not in self.work and passage.file not in self._data:
+                yield f"{passage.file} is not a file of the study's code, results, report or data"
+            elif passage.quote and not self._holds(passage):
+                yield f"{passage.file} does not say {passage.quote!r}"
+            quoted |= passage.file == REPORT and len(passage.quote.strip()) >= SHORTEST_QUOTE
+        if not quoted:
+            yield "no passage of the report is quoted"
+
+    def _holds(self, passage: Passage) -> bool:
+        text, quote = read_text(self._workspace, passage.file) or "", folded(passage.quote)
+        return quote in folded(text) or (passage.file == REPORT and quote in folded(_shown(text)))
+
+    def basis(self, criterion: Criterion, paths: Iterable[str]) -> str:
+        hashes = {path: self.work.get(path) for path in sorted(paths)}
+        content = json.dumps([criterion.model_dump(mode="json"), hashes])
+        return hashlib.sha256(content.encode()).hexdigest()
+
+
+def _targets(report: str) -> Iterator[str]:
+    for block in parse(report):
+        for token in block.children or ():
+            if target := token.attrGet("href") or token.attrGet("src"):
+                path = unquote(str(target).partition("#")[0])
+                yield posixpath.normpath(posixpath.join(posixpath.dirname(REPORT), path))
+
+
+def _shown(report: str) -> str:
+    """The report as it reads, with each link reduced to its text."""
+    lines = (
+        "".join(token.content or " " * token.type.endswith("break") for token in block.children)
+        for block in parse(report)
+        if block.children
+    )
+    return " ".join(lines)

@@ -1,0 +1,103 @@
+"""The three results that lead up to a rubric: goals, grounding and a survey of the data."""
+
+from collections.abc import Iterable, Iterator
+from typing import Self
+
+from pydantic import Field
+
+from workings.core.layout import DATA
+from workings.core.record import Record
+from workings.core.result import Known, Result, folded, refuse, repeated
+
+MOST_GOALS = 12
+FEWEST_PAPERS, MOST_PAPERS = 5, 7
+
+
+class Goal(Record):
+    id: str = Field(min_length=1, max_length=20, description="G1, G2, ...")
+    statement: str = Field(min_length=1, description="One thing that the study must achieve")
+    quote: str = Field("", description="The words of the task that it comes from, exactly")
+
+
+class Goals(Result):
+    goals: tuple[Goal, ...] = Field(min_length=1, max_length=MOST_GOALS)
+
+    def settle(self, known: Known) -> Self:
+        refuse(goal_flaws(self.goals, known))
+        return self
+
+
+def goal_flaws(goals: tuple[Goal, ...], known: Known) -> Iterator[str]:
+    yield from (f"two goals have the id {name}" for name in repeated(goal.id for goal in goals))
+    yield from (f"two goals say {said!r}" for said in repeated(folded(g.statement) for g in goals))
+    task = folded(known.question)
+    for goal in () if known.by_person else goals:
+        quote = folded(goal.quote).strip("\"'.… ")
+        if not quote or quote not in task:
+            yield f"the quote of {goal.id} is not in the task; copy its words exactly"
+
+
+def standing_goals(known: Known) -> tuple[Goal, ...]:
+    goals = known.results.get("goals")
+    return Goals.model_validate(goals).goals if goals else ()
+
+
+def _coverage(named: Iterable[str], known: Known) -> Iterator[str]:
+    ids, covered = [goal.id for goal in standing_goals(known)], set(named)
+    yield from (f"goal {name} is left out" for name in ids if name not in covered)
+    yield from (f"there is no goal {name}" for name in sorted(covered - set(ids)) if ids)
+
+
+def missing_sources(sources: Iterable[str], known: Known) -> Iterator[str]:
+    for source in dict.fromkeys(sources):
+        if not (known.has(source) or known.has(f"{DATA}/{source}")):
+            yield f"the data source {source!r} does not exist; give a path such as {DATA}/NAME"
+
+
+class GoalNotes(Record):
+    goal: str
+    methods: tuple[str, ...] = ()
+    metrics: tuple[str, ...] = ()
+    baselines: tuple[str, ...] = ()
+    controls: tuple[str, ...] = ()
+    usual_evidence: tuple[str, ...] = ()
+    papers: tuple[str, ...] = Field((), description="Keys of the papers that these come from")
+
+
+class Grounding(Result):
+    core_papers: tuple[str, ...] = Field(
+        (), max_length=MOST_PAPERS, description="Keys, as listed or as the search printed them"
+    )
+    shortfall: str = Field("", description=f"Why there are fewer than {FEWEST_PAPERS}, if so")
+    notes: tuple[GoalNotes, ...] = Field(min_length=1)
+
+    def settle(self, known: Known) -> Self:
+        cited = {*self.core_papers, *(key for notes in self.notes for key in notes.papers)}
+        flaws = [
+            *_coverage((notes.goal for notes in self.notes), known),
+            *(
+                f"{key!r} is not the key of a paper that was supplied or found by a search"
+                for key in sorted(cited - set(known.papers))
+            ),
+        ]
+        if len(set(self.core_papers)) < FEWEST_PAPERS and not self.shortfall.strip():
+            flaws.append(f"name at least {FEWEST_PAPERS} core papers, or explain the shortfall")
+        refuse(flaws)
+        return self
+
+
+class GoalSurvey(Record):
+    goal: str
+    data_sources: tuple[str, ...] = ()
+    feasible: tuple[str, ...] = Field((), description="Analyses that this data allows")
+    obstacles: tuple[str, ...] = Field((), description="What it does not allow, and why")
+
+
+class Survey(Result):
+    goals: tuple[GoalSurvey, ...] = Field(min_length=1)
+
+    def settle(self, known: Known) -> Self:
+        sources = (source for each in self.goals for source in each.data_sources)
+        covered = (each.goal for each in self.goals)
+        refuse([*_coverage(covered, known), *missing_sources(sources, known)])
+        return self

@@ -1,0 +1,52 @@
+"""Any structured result as Markdown that a person can read."""
+
+from pydantic import JsonValue
+
+_NAMES = ("id", "goal", "title")
+
+
+def heading(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def as_markdown(result: JsonValue) -> str:
+    """A section for each field. Items that have a name get their own subsections."""
+    sections = (f"## {heading(name)}\n\n{_section(value)}" for name, value in _filled(result))
+    return "\n\n".join(sections)
+
+
+def _filled(value: JsonValue) -> list[tuple[str, JsonValue]]:
+    fields = value.items() if isinstance(value, dict) else ()
+    return [(name, part) for name, part in fields if part not in (None, [], "")]
+
+
+def _section(value: JsonValue) -> str:
+    if not isinstance(value, list):
+        return _bullets(_filled(value)) if isinstance(value, dict) else str(value)
+    if any(name in _NAMES for name, _ in _filled(value[0])):
+        return "\n\n".join(_named(_filled(item)) for item in value)
+    return "\n".join(f"{number}. {_line(item)}" for number, item in enumerate(value, 1))
+
+
+def _named(fields: list[tuple[str, JsonValue]]) -> str:
+    title = ": ".join(_line(part) for name, part in fields if name in _NAMES)
+    return f"### {title}\n\n{_bullets([field for field in fields if field[0] not in _NAMES])}"
+
+
+def _bullets(fields: list[tuple[str, JsonValue]]) -> str:
+    lines = []
+    for name, part in fields:
+        if isinstance(part, list) and len(part) > 1 and len(_line(part)) > 60:
+            lines += [f"- **{heading(name)}:**", *(f"  - {_line(item)}" for item in part)]
+        else:
+            lines.append(f"- **{heading(name)}:** {_line(part)}")
+    return "\n".join(lines)
+
+
+def _line(value: JsonValue) -> str:
+    if isinstance(value, dict):
+        parts = (f"*{heading(name)}:* {_line(part)}" for name, part in _filled(value))
+        return " ".join(part if part[-1] in ".?!" else f"{part}." for part in parts)
+    if isinstance(value, list):
+        return "; ".join(map(_line, value))
+    return " ".join(str(value).split())

@@ -1,0 +1,36 @@
+"""Stopping a run where it is, so that it can be resumed."""
+
+from contextlib import suppress
+from typing import Literal
+
+from workings.core.events import RunStopped
+from workings.core.steps import Failure, StopReason
+from workings.core.verdicts import Finding
+from workings.engine.calls import PROVIDER_FAILURES
+from workings.engine.reports import mark_incomplete
+from workings.engine.run import Run
+
+
+def pause(
+    run: Run,
+    state: Literal["unavailable", "interrupted"],
+    reason: StopReason | None,
+    cause: Finding,
+) -> None:
+    """The workspace is left for the resume, with its report marked."""
+    latest = run.state.steps[-1].findings if run.state.steps else []
+    findings = (cause, *latest)
+    with suppress(OSError):  # On a full disk, recording the stop matters more.
+        findings = mark_incomplete(run, findings)
+    run.record(RunStopped(state=state, stop_reason=reason, findings=findings))
+
+
+def pause_for_user(run: Run) -> None:
+    cause = Finding(kind="interrupted", severity="error", message="the run was stopped early")
+    pause(run, "interrupted", "user", cause)
+
+
+def pause_if_unavailable(run: Run, failure: Failure | None) -> None:
+    if failure and failure.kind in PROVIDER_FAILURES:
+        cause = Finding(kind=failure.kind, severity="error", message=failure.message)
+        pause(run, "unavailable", "provider", cause)
