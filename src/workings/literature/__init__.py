@@ -1,0 +1,27 @@
+"""Papers: reading supplied ones, searching for others, and checking a report's references."""
+
+from workings.literature.bibliography import bibtex
+from workings.literature.cache import default_cache
+from workings.literature.citations import check_citations
+from workings.literature.library import Library, search
+from workings.literature.markdown import describe, paper_text, reference
+from workings.literature.records import Citation, Citations, Document, Paper, Results, Shelf
+from workings.literature.shelf import read_papers
+
+__all__ = [
+    "Citation",
+    "Citations",
+    "Document",
+    "Library",
+    "Paper",
+    "Results",
+    "Shelf",
+    "bibtex",
+    "check_citations",
+    "default_cache",
+    "describe",
+    "paper_text",
+    "read_papers",
+    "reference",
+    "search",
+]

@@ -1,0 +1,90 @@
+"""Papers that must not be seen, such as the one a benchmark task was made from."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from workings.literature.identifiers import identify, marks
+from workings.literature.merging import grouped
+from workings.literature.records import Document, Paper
+from workings.literature.words import WORD, is_cut_from, letters, likeness, words
+
+# A shorter title is also an ordinary phrase, so only a whole title can match it.
+_DISTINCTIVE_WORDS = 4
+_TOP_OF_PAGE = 600
+
+
+class Blocklist:
+    """Entries are titles, DOIs or arXiv ids. A paper's other names are learnt as they are met."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        self._titles: set[str] = set()
+        self._marks: set[str] = set()
+        for entry in entries:
+            if named := set(filter(None, identify(entry))):
+                self._marks |= named
+            elif letters(entry):
+                self._titles.add(entry.strip())
+
+    def allowed(self, papers: Iterable[Paper]) -> list[list[Paper]]:
+        """The records grouped by paper, less every group that has a blocked record."""
+        groups = grouped(papers)
+        for group in groups:
+            if any(map(self._is_target, group)):
+                self._learn(group)
+        return [group for group in groups if not any(map(self._hides, group))]
+
+    def screened(self, document: Document) -> Document | None:
+        """Nothing for a blocked paper. Any other loses its mentions of a blocked title."""
+        top = document.pages[0][:_TOP_OF_PAGE]
+        if self._is_target(document.paper):
+            self._learn([document.paper])
+            return None
+        if self._mentions(top):
+            return None
+        return Document(paper=document.paper, pages=tuple(map(self._scrubbed, document.pages)))
+
+    def _learn(self, group: list[Paper]) -> None:
+        self._marks = self._marks.union(*map(_traces, group))
+        self._titles = self._titles | {paper.title for paper in group if paper.authors}
+
+    def _is_target(self, paper: Paper) -> bool:
+        return bool(self._marks & _traces(paper)) or any(
+            _same_title(title, paper.title) for title in self._titles
+        )
+
+    def _hides(self, paper: Paper) -> bool:
+        """A page or a comment that names the target gives its findings away too."""
+        return self._is_target(paper) or self._mentions(f"{paper.title} {paper.abstract or ''}")
+
+    def _phrases(self) -> Iterator[str]:
+        return (letters(each) for each in self._titles if len(words(each)) >= _DISTINCTIVE_WORDS)
+
+    def _mentions(self, text: str) -> bool:
+        return any(phrase in letters(text) for phrase in self._phrases())
+
+    def _scrubbed(self, text: str) -> str:
+        for phrase in self._phrases():
+            if phrase not in letters(text):
+                continue
+            found = [(match.span(), letters(match[0])) for match in WORD.finditer(text)]
+            spans = [span for span, word in found for _ in word]
+            hits = re.finditer(re.escape(phrase), "".join(word for _, word in found))
+            for hit in reversed(list(hits)):
+                text = text[: spans[hit.start()][0]] + text[spans[hit.end() - 1][1] :]
+        return text
+
+
+def _traces(paper: Paper) -> set[str]:
+    """A preprint under another title and id often keeps its abstract."""
+    opening = words(paper.abstract or "")[:40]
+    return marks(paper) | ({"".join(opening)} if len(opening) == 40 else set())
+
+
+def _same_title(blocked: str, title: str) -> bool:
+    if likeness(blocked, title) >= 0.85 or is_cut_from(title, blocked):
+        return True
+    shorter, longer = sorted((blocked, title), key=lambda each: len(letters(each)))
+    main = re.split(r"[:?]| [-–—] ", longer)[0]
+    if len(words(shorter)) >= _DISTINCTIVE_WORDS and letters(shorter) == letters(main):
+        return True
+    return len(words(shorter)) >= 6 and letters(longer).startswith(letters(shorter))

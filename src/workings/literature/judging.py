@@ -1,0 +1,178 @@
+"""From the evidence on a reference to its status. An error needs certainty; a doubt warns."""
+
+import re
+from dataclasses import dataclass
+
+from workings.literature.agreement import is_named_in, of_authors, of_titles
+from workings.literature.entries import Reference
+from workings.literature.inquiry import Evidence
+from workings.literature.markdown import reference as cite
+from workings.literature.records import Paper, Shelf, Status
+from workings.literature.web import SERVICES
+from workings.literature.words import letters, words
+
+# Zenodo, figshare, Dryad, OSF, PANGAEA, Dataverse, Mendeley Data, UCI and Kaggle use DataCite.
+_REPOSITORIES = re.compile(r"10\.(5281|6084|5061|17605|1594|7910|17632|24432|34740)/")
+# Different papers share a shorter title.
+_DISTINCTIVE_WORDS = 5
+_REMEDY = "Cite a paper that you have found, or remove it."
+
+
+@dataclass(frozen=True)
+class Ruling:
+    status: Status
+    reason: str = ""
+    paper: Paper | None = None
+    sure: bool = False
+
+
+def from_shelf(cited: Reference, shelf: Shelf) -> Ruling | None:
+    """The ruling on a reference to a supplied paper, or None if it is to some other."""
+    for document in shelf.documents:
+        paper, page = document.paper, document.pages[0]
+        ids = ((cited.doi, paper.doi), (cited.arxiv, paper.arxiv))
+        same_ids = [ours == theirs for ours, theirs in ids if ours and theirs]
+        by_file = re.search(rf"(?<![\w-]){re.escape(paper.file or '')}(?!\w)", cited.text)
+        title = of_titles(cited, paper)
+        # The title that was read off the page may be wrong, so the page itself counts too.
+        on_top = len(words(cited.title)) >= 4 and any(
+            letters(rest).startswith(letters(cited.title)) for rest in _from_each_line(page[:600])
+        )
+        if not all(same_ids):
+            continue
+        if title == "same" or on_top or (same_ids and title != "different"):
+            if is_named_in(cited, " ".join([*paper.authors, *document.pages[:2]])):
+                return Ruling("found", paper=paper)
+            if not paper.authors or of_authors(cited, paper) == "unstated":
+                return Ruling("found", paper=paper)
+            if same_ids or len(words(cited.title)) >= _DISTINCTIVE_WORDS:
+                return _mismatch(
+                    "The supplied paper has other authors", paper, sure=not cited.inline
+                )
+        elif by_file:
+            return Ruling("found", paper=paper)
+    return None
+
+
+def _from_each_line(text: str) -> list[str]:
+    lines = text.splitlines()
+    return [" ".join(lines[at:]) for at in range(len(lines))]
+
+
+def from_services(case: Evidence) -> Ruling:
+    cited = case.reference
+    if case.identified:
+        rulings = [_compared(cited, paper) for paper in case.identified]
+        if cited.doi and not any(case.by_doi.values()) and _is_unregistered(case):
+            return _mismatch(f"The DOI {cited.doi} does not exist", case.identified[0], sure=True)
+        if cited.arxiv and case.by_arxiv == []:
+            return _mismatch(f"arXiv has no {cited.arxiv}", case.identified[0], sure=True)
+        # A preprint may have had another title, so one record that fits excuses a near one.
+        order = ("retracted", "found", "mismatched", "unchecked")
+        return min(rulings, key=lambda ruling: (not ruling.sure, order.index(ruling.status)))
+    if cited.doi or cited.arxiv:
+        return _unidentified(case)
+    if case.matches:
+        retracted = [
+            paper for paper in case.matches if paper.retracted and paper.doi == case.matches[0].doi
+        ]
+        return _found(cited, (retracted or case.matches)[0])
+    return _unmatched(case)
+
+
+def _compared(cited: Reference, paper: Paper) -> Ruling:
+    """The ruling on a reference whose identifier names this paper."""
+    title, authors = of_titles(cited, paper), of_authors(cited, paper)
+    name = "DOI" if "arxiv" not in paper.sources else "arXiv id"
+    if title == "different":
+        # With no authors read, what was taken for a title may be a remark on the source.
+        clear = (
+            bool(cited.authors or cited.year or cited.kind == "article")
+            and len(words(cited.title)) >= 3
+        )
+        sure = clear and not cited.inline
+        return _mismatch(
+            f"The {name} belongs to another paper", paper, sure=sure or authors == "different"
+        )
+    if authors == "different":
+        return _mismatch(
+            f"The {name} belongs to a paper by other authors",
+            paper,
+            sure=not cited.inline or title == "same",
+        )
+    if title == "near":
+        return _mismatch("The title differs from the record", paper, sure=False)
+    if authors == "near":
+        return _mismatch("Some authors differ from the record", paper, sure=False)
+    if title == authors == "unstated" and not paper.retracted:
+        reason = (
+            f"The {name} exists, but no title or author is given to compare with: {cite(paper)}"
+        )
+        return Ruling("unchecked", reason, paper)
+    return _found(cited, paper)
+
+
+def _is_unregistered(case: Evidence) -> bool:
+    doi = case.reference.doi or ""
+    return case.agency in ("", "crossref") and not _REPOSITORIES.match(doi)
+
+
+def _unidentified(case: Evidence) -> Ruling:
+    """The ruling on an identifier for which no record came."""
+    cited = case.reference
+    if cited.arxiv and case.by_arxiv is not None:
+        problem = f"arXiv has no {cited.arxiv}"
+    elif cited.doi and _is_unregistered(case) and cited.kind != "other":
+        problem = f"The DOI {cited.doi} does not exist"
+    elif cited.doi and case.agency is not None:
+        if same := [paper for paper in case.matches if paper.doi == cited.doi]:
+            return _found(cited, same[0])
+        reason = "Crossref does not hold this DOI, as is usual for data sets and software."
+        return Ruling("unchecked", reason)
+    else:
+        return _unanswered(["crossref" if cited.doi else "arxiv"])
+    if case.matches:
+        return _mismatch(problem, case.matches[0], sure=True)
+    return Ruling("absent", f"{problem}. {_REMEDY}", sure=True)
+
+
+def _unmatched(case: Evidence) -> Ruling:
+    """The ruling on a reference with no identifier, which no result fits."""
+    cited = case.reference
+    if cited.kind == "other":
+        return Ruling("unchecked", "Books, software, data and web pages are seldom indexed.")
+    if len(words(cited.title)) < 2:
+        return Ruling("unchecked", "No title, DOI or arXiv id could be read from it. Add one.")
+    needed = ["crossref", "openalex", *(["arxiv"] if "arxiv" in cited.text.lower() else [])]
+    if silent := [name for name in needed if name not in case.by_title]:
+        return _unanswered(silent)
+    sure = cited.kind == "article" and bool(cited.authors)
+    pairs = [
+        (of_titles(cited, paper), of_authors(cited, paper), paper) for paper in case.candidates
+    ]
+    for title, authors, paper in pairs:
+        if "near" in (title, authors) and {title, authors} <= {"same", "near"}:
+            return _mismatch("The nearest record differs in title or authors", paper, sure=False)
+    for title, authors, paper in pairs:
+        if (title, authors) == ("same", "different") and len(words(paper.title)) >= 4:
+            return _mismatch("The paper with this title has other authors", paper, sure=sure)
+    asked = ", ".join(SERVICES[name].label for name in sorted(case.by_title))
+    doubt = "It may be a book or a report, which they seldom list."
+    return Ruling("absent", f"No such paper is in {asked}. {_REMEDY if sure else doubt}", sure=sure)
+
+
+def _found(cited: Reference, paper: Paper) -> Ruling:
+    if not paper.retracted:
+        return Ruling("found", paper=paper)
+    disclosed = re.search("retracted|withdrawn", cited.text, re.I)
+    remedy = "" if disclosed else " Remove it, or mark the entry as retracted."
+    return Ruling("retracted", f"This paper has been retracted.{remedy}", paper, sure=not disclosed)
+
+
+def _mismatch(problem: str, paper: Paper, *, sure: bool) -> Ruling:
+    return Ruling("mismatched", f"{problem}. The record is: {cite(paper)}", paper, sure)
+
+
+def _unanswered(names: list[str]) -> Ruling:
+    labels = " and ".join(SERVICES[name].label for name in names)
+    return Ruling("unchecked", f"It could not be checked, since {labels} gave no answer.")

@@ -1,0 +1,190 @@
+"""The supplied papers and the services, behind one blocklist."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from itertools import zip_longest
+from pathlib import Path
+
+from workings.core.errors import WorkingsError
+from workings.literature.blocklist import Blocklist
+from workings.literature.identifiers import citation_key, identify, marks
+from workings.literature.merging import merged, same_paper
+from workings.literature.pacing import side_by_side
+from workings.literature.pdf import UnreadableError, read_pdf
+from workings.literature.ranking import Passages, ranked
+from workings.literature.records import Document, Paper, Results, Shelf
+from workings.literature.services import arxiv, crossref, openalex, s2, tavily
+from workings.literature.web import Web, outages
+from workings.literature.words import one_line, words
+
+DEADLINE = 18.0
+MOST_RESULTS = 50
+MOST_QUERY_CHARACTERS = 1_000
+
+_SEARCHES = {"openalex": openalex, "arxiv": arxiv, "s2": s2, "tavily": tavily}
+# Services favour famous papers, so the relevant ones may be well down their lists.
+_CANDIDATES = 25
+_Jobs = dict[str, Callable[[], list[Paper]]]
+
+
+class Library:
+    """Searches for papers and reads them. It may be used from several threads.
+
+    `blocked` holds titles, DOIs or arXiv ids. `deadline` is the seconds that one call may take.
+    The `cache` folder holds unscreened replies, so keep it out of an agent's reach.
+    """
+
+    def __init__(
+        self,
+        shelf: Shelf | None = None,
+        *,
+        blocked: Iterable[str] = (),
+        offline: bool = False,
+        cache: Path | None = None,
+        deadline: float = DEADLINE,
+    ) -> None:
+        self.offline = offline
+        self.deadline = deadline
+        self.web = Web(cache)
+        self.blocklist = Blocklist(blocked)
+        shelf = shelf or Shelf()
+        documents = tuple(filter(None, map(self.blocklist.screened, shelf.documents)))
+        self.shelf = Shelf(documents=documents, unread=shelf.unread)
+        """The supplied papers as an agent may see them."""
+        self._shown = {document.paper.key: document.paper for document in documents}
+        self._lock = threading.Lock()
+
+    def search(self, query: str, limit: int = 10) -> Results:
+        """The papers and supplied passages that best fit some words, a DOI or an arXiv id."""
+        query = _checked(query)
+        if not 1 <= limit <= MOST_RESULTS:
+            raise WorkingsError(f"The limit must be from 1 to {MOST_RESULTS}, not {limit}.")
+        deadline = time.monotonic() + self.deadline
+        wanted = set(filter(None, identify(query)))
+        passages = [] if wanted else self._passages.best(query, limit)
+        files = {passage.file for passage in passages}
+        supplied = [document.paper for document in self.shelf.documents]
+        jobs = self._look_ups(query, deadline) or {
+            name: partial(service.search, self.web, query, max(limit, _CANDIDATES), deadline)
+            for name, service in _SEARCHES.items()
+            if self.web.uses(name)
+        }
+        hits, failures = self._gather(jobs, deadline)
+        papers = [
+            merged(group)
+            for group in self.blocklist.allowed([*supplied, *hits])
+            if any(not each.file or each.file in files or marks(each) & wanted for each in group)
+        ]
+        return Results(
+            query=query,
+            papers=tuple(map(self.keyed, ranked(query, papers, passages)[:limit])),
+            passages=tuple(passages),
+            outages=outages(failures),
+            unread=self.shelf.unread,
+            offline=self.offline,
+        )
+
+    def full_text(self, wanted: Paper | str) -> Document:
+        """The text of a paper, named by its key, file, DOI, arXiv id or an address already shown.
+
+        Raises `WorkingsError`, with the cause, if there is none to be had.
+        """
+        deadline = time.monotonic() + self.deadline
+        paper = wanted if isinstance(wanted, Paper) else self._named(_checked(wanted), deadline)
+        for document in self.shelf.documents:
+            if document.paper.file == paper.file or (
+                not paper.file and same_paper(document.paper, paper)
+            ):
+                return document
+        name = wanted if isinstance(wanted, str) else paper.doi or paper.arxiv or paper.key
+        if not self.blocklist.allowed([paper]):
+            raise _unknown(name)
+        if self.offline:
+            raise WorkingsError(f"{name} is not a supplied paper, and nothing is fetched offline.")
+        if not paper.full_text_url and (identifier := paper.arxiv or paper.doi):
+            paper = self._looked_up(identifier, deadline)
+        if not paper.full_text_url:
+            raise WorkingsError(f"No open PDF of {name} is known. Supply the paper if you have it.")
+        fetch = partial(self.web.download, paper.full_text_url, read_pdf, deadline)
+        try:
+            contents, failures = side_by_side({"pdf": fetch}, deadline)
+        except UnreadableError:
+            raise WorkingsError(f"The open copy of {name} is not a PDF with text.") from None
+        if failures:
+            raise WorkingsError(f"The site with the text of {name} {failures['pdf']}.")
+        screened = self.blocklist.screened(
+            Document(paper=paper, pages=tuple(contents["pdf"].pages))
+        )
+        if screened is None:
+            raise _unknown(name)
+        return screened
+
+    def keyed(self, paper: Paper) -> Paper:
+        """The paper under the key that this library has always given it, and gives no other."""
+        with self._lock:
+            known = (key for key, each in self._shown.items() if same_paper(each, paper))
+            key = paper.key or next(known, None) or citation_key(paper, self._shown)
+            self._shown[key] = paper = paper.model_copy(update={"key": key})
+        return paper
+
+    @cached_property
+    def _passages(self) -> Passages:
+        return Passages(self.shelf.documents)
+
+    def _look_ups(self, name: str, deadline: float) -> _Jobs:
+        doi, identifier = identify(name)
+        if identifier:
+            return {"arxiv": partial(arxiv.by_ids, self.web, [identifier], deadline)}
+        if doi:
+            return {
+                "openalex": partial(openalex.by_doi, self.web, doi, deadline),
+                "crossref": partial(crossref.by_doi, self.web, doi, deadline),
+            }
+        return {}
+
+    def _gather(self, jobs: _Jobs, deadline: float) -> tuple[list[Paper], dict[str, str]]:
+        """Each service's first hit, then each one's second, and so on."""
+        lists, failures = side_by_side({} if self.offline else jobs, deadline)
+        rows = zip_longest(*(hits[:MOST_RESULTS] for hits in lists.values()))
+        return [paper for row in rows for paper in row if paper and paper.title], failures
+
+    def _named(self, name: str, deadline: float) -> Paper:
+        names = {name, name.removeprefix("related_work/"), *filter(None, identify(name))}
+        with self._lock:
+            shown = list(self._shown.values())
+        known = (paper for paper in shown if names & {paper.key, *marks(paper)})
+        return next(known, None) or self._looked_up(name, deadline)
+
+    def _looked_up(self, name: str, deadline: float) -> Paper:
+        if self.offline:
+            raise WorkingsError(f"{name} is not a supplied paper, and nothing is fetched offline.")
+        hits, failures = self._gather(self._look_ups(name, deadline), deadline)
+        groups = self.blocklist.allowed(hits)
+        if failures and not (groups and merged(groups[0]).full_text_url):
+            raise WorkingsError(" ".join(outage.message for outage in outages(failures)))
+        if not groups:
+            raise _unknown(name)
+        return self.keyed(merged(groups[0]))
+
+
+def search(library: Library, query: str, *, limit: int = 10, full_text: bool = False) -> Results:
+    """What `workings search` does. With `full_text`, the query names the paper to read."""
+    if not full_text:
+        return library.search(query, limit)
+    document = library.full_text(query)
+    return Results(query=one_line(query), document=document, offline=library.offline)
+
+
+def _checked(query: str) -> str:
+    if len(query) > MOST_QUERY_CHARACTERS:
+        raise WorkingsError(f"The query is over {MOST_QUERY_CHARACTERS:,} characters. Shorten it.")
+    if not words(query := one_line(query)):
+        raise WorkingsError("The query has no words. Give a few that describe the topic.")
+    return query
+
+
+def _unknown(name: str) -> WorkingsError:
+    """Also the answer for a blocked paper, which must look like one that does not exist."""
+    return WorkingsError(f"No paper is known as {name}. Give its DOI, arXiv id or supplied file.")

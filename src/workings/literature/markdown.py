@@ -1,0 +1,68 @@
+"""Results and papers as text for a person or an agent."""
+
+import textwrap
+
+from workings.core.text import printable
+from workings.literature.records import Document, Paper, Results
+
+_ABSTRACT_CHARACTERS = 500
+
+
+def describe(results: Results) -> str:
+    """What `workings search` prints."""
+    if results.document:
+        return paper_text(results.document)
+    parts = [_entry(number, paper) for number, paper in enumerate(results.papers, 1)]
+    parts = ["## Papers", *parts] if parts else ["No papers were found."]
+    if results.passages:
+        parts.append("## Passages from supplied papers")
+        parts += (
+            f"[{passage.key}] {passage.file}, page {passage.page}:\n> {passage.text}"
+            for passage in results.passages
+        )
+    gaps = [outage.message for outage in results.outages]
+    gaps += (f"{each.file}: {each.problem}" for each in results.unread)
+    if results.offline:
+        gaps.append("Offline: only supplied papers were searched.")
+    if gaps:
+        parts += ["## Not searched", "\n".join(f"- {gap}" for gap in gaps)]
+    return printable("\n\n".join(parts))
+
+
+def paper_text(document: Document) -> str:
+    """A paper as Markdown: how to cite it, then each page under a heading."""
+    paper = document.paper
+    pages = (f"## Page {number}\n\n{page}" for number, page in enumerate(document.pages, 1))
+    head = [f"# {paper.title}", f"Cite as: {reference(paper)}", _access(paper)]
+    return printable("\n\n".join([*head, *pages])) + "\n"
+
+
+def reference(paper: Paper) -> str:
+    """An entry for a reference list, which the citation check reads back as this paper."""
+    names = ", ".join(paper.authors[:3]) + (", et al." if paper.authors[3:] else "")
+    parts = [
+        f"{names} ({paper.year or 'n.d.'})" if names else None,
+        paper.title if names else f'"{paper.title}"' + (f" ({paper.year})" if paper.year else ""),
+        ", ".join(filter(None, (paper.venue, paper.volume, paper.pages))),
+        f"arXiv:{paper.arxiv}" if paper.arxiv else None,
+    ]
+    sentences = [part if part[-1] in ".?!" else f"{part}." for part in parts if part]
+    link = f"https://doi.org/{paper.doi}" if paper.doi else None if paper.arxiv else paper.url
+    return " ".join(filter(None, [*sentences, link or (None if paper.arxiv else paper.file)]))
+
+
+def _entry(number: int, paper: Paper) -> str:
+    lines = [f"{number}. {reference(paper)}", _access(paper)]
+    if paper.abstract:
+        lines.append(textwrap.shorten(paper.abstract, _ABSTRACT_CHARACTERS, placeholder=" …"))
+    return "\n   ".join(lines)
+
+
+def _access(paper: Paper) -> str:
+    notes = ["RETRACTED"] if paper.retracted else []
+    notes += [f"key: {paper.key}", f"from: {', '.join(paper.sources)}"]
+    if paper.file:
+        notes.append(f"file: {paper.file}")
+    elif paper.full_text_url or paper.arxiv:
+        notes.append("open full text")
+    return " | ".join(notes)

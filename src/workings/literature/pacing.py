@@ -1,0 +1,80 @@
+"""Time: rate limits, and work done side by side up to a deadline.
+
+Deadlines are readings of `time.monotonic`.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from typing import TypeVar
+
+T = TypeVar("T")
+LATE = "did not answer in time"
+
+
+class OutageError(Exception):
+    """No usable answer came. The message completes a sentence that starts with who was asked."""
+
+
+class Pace:
+    """One request at a time to an address, `interval` seconds apart."""
+
+    def __init__(self, interval: float) -> None:
+        self.interval = interval
+        self._next = 0.0
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def turn(self, deadline: float) -> Iterator[None]:
+        if not self._lock.acquire(timeout=max(0.0, deadline - time.monotonic())):
+            raise OutageError(LATE)
+        try:
+            if max(self._next, time.monotonic()) >= deadline:
+                raise OutageError("could not be asked in time within its rate limit")
+            time.sleep(max(0.0, self._next - time.monotonic()))
+            self.hold(self.interval)
+            yield
+        finally:
+            self._lock.release()
+
+    def hold(self, seconds: float) -> None:
+        self._next = max(self._next, time.monotonic() + seconds)
+
+
+# A service limits the machine and not the caller, so every library in a process shares these.
+_PACES: dict[str, Pace] = {}
+
+
+def pace_of(address: str, interval: float) -> Pace:
+    return _PACES.setdefault(address, Pace(interval))
+
+
+def side_by_side(
+    jobs: Mapping[str, Callable[[], T]], deadline: float
+) -> tuple[dict[str, T], dict[str, str]]:
+    """The results of the jobs that ended in time, and what went wrong with the others.
+
+    The threads are daemons, since a name look-up or a trickling reply obeys no timeout.
+    """
+
+    def run(job: Callable[[], T], future: Future[T]) -> None:
+        try:
+            future.set_result(job())
+        except Exception as error:  # noqa: BLE001 - raised again in the caller's thread
+            future.set_exception(error)
+
+    futures: dict[str, Future[T]] = {name: Future() for name in jobs}
+    for name, job in jobs.items():
+        threading.Thread(target=run, args=(job, futures[name]), daemon=True).start()
+    wait(futures.values(), timeout=max(0.0, deadline - time.monotonic()))
+    results, failures = {}, {}
+    for name, future in futures.items():
+        try:
+            results[name] = future.result(timeout=0)
+        except TimeoutError:
+            failures[name] = LATE
+        except OutageError as error:
+            failures[name] = str(error)
+    return results, failures

@@ -1,0 +1,33 @@
+"""Tavily, a web search. Its hits are pages, with a snippet and no authors."""
+
+import json
+import re
+from typing import Any
+
+from workings.literature.records import Paper
+from workings.literature.services.fields import record
+from workings.literature.web import Web
+
+_MOST_RESULTS = 20
+_MOST_CHARACTERS = 400
+
+
+def search(web: Web, query: str, limit: int, deadline: float) -> list[Paper]:
+    body = {"query": query[:_MOST_CHARACTERS], "max_results": min(limit, _MOST_RESULTS)}
+    return web.ask("tavily", "/search", _read, deadline, body=body)
+
+
+def _read(body: bytes) -> list[Paper]:
+    return [_paper(hit) for hit in json.loads(body)["results"]]
+
+
+def _paper(hit: Any) -> Paper:
+    url = hit["url"]
+    return record(
+        "tavily",
+        re.sub(r"^\[(PDF|[\d.v]+)\]\s*", "", hit.get("title") or ""),
+        doi=url,
+        url=url,
+        full_text_url=url if url.lower().endswith(".pdf") else None,
+        abstract=hit.get("content"),
+    )

@@ -1,0 +1,91 @@
+"""Reading the supplied papers."""
+
+import os
+from pathlib import Path
+
+from workings.core.errors import WorkingsError
+from workings.core.text import decode
+from workings.literature import identity
+from workings.literature.identifiers import citation_key
+from workings.literature.pdf import UnreadableError, read_pdf
+from workings.literature.records import Document, Shelf, Unread
+from workings.literature.words import clean, one_line
+
+MOST_PAPERS = 1_000
+MOST_PDF_BYTES = 200_000_000
+MOST_TEXT_BYTES = 20_000_000
+
+_TEXT = (".txt", ".md", ".markdown")
+_LITTER = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def read_papers(path: Path) -> Shelf:
+    """Read one paper, or all under a folder. A file that gives no text is listed with the cause."""
+    if not path.exists():
+        raise WorkingsError(f"There is nothing at {path}. Give a paper or a folder of papers.")
+    root = path if path.is_dir() else path.parent
+    files, unread = _walk(path) if path.is_dir() else ([path], [])
+    documents: dict[str, Document] = {}
+    for file in files[:MOST_PAPERS]:
+        name = _name(file, root)
+        try:
+            document = _read(file)
+        except UnreadableError as error:
+            unread.append(Unread(file=name, problem=str(error)))
+        except OSError as error:
+            unread.append(Unread(file=name, problem=f"It cannot be read: {error.strerror}."))
+        else:
+            key = citation_key(document.paper, documents)
+            update = {"key": key, "file": name, "sources": ("supplied",)}
+            paper = document.paper.model_copy(update=update)
+            documents[key] = Document(paper=paper, pages=document.pages)
+    if files[MOST_PAPERS:]:
+        problem = f"Only the first {MOST_PAPERS:,} files were read. Supply fewer."
+        unread.append(Unread(file=".", problem=problem))
+    return Shelf(documents=tuple(documents.values()), unread=tuple(unread))
+
+
+def _walk(root: Path) -> tuple[list[Path], list[Unread]]:
+    files: list[Path] = []
+    errors: list[OSError] = []
+    seen = set()
+    for folder, folders, names in os.walk(root, onerror=errors.append, followlinks=True):
+        seen.add(Path(folder).resolve())
+        kept = (name for name in sorted(folders) if not name.startswith(_LITTER))
+        folders[:] = [name for name in kept if Path(folder, name).resolve() not in seen]
+        files += (Path(folder, name) for name in sorted(names) if not name.startswith(_LITTER))
+        if len(files) > MOST_PAPERS:
+            break
+    return files, [
+        Unread(
+            file=_name(Path(each.filename), root), problem=f"It cannot be listed: {each.strerror}."
+        )
+        for each in errors
+    ]
+
+
+def _name(file: Path, root: Path) -> str:
+    return os.fsencode(file.relative_to(root).as_posix()).decode(errors="replace")
+
+
+def _read(file: Path) -> Document:
+    if not file.is_file():
+        raise UnreadableError("It is not a regular file, or is a link to nothing.")
+    size = file.stat().st_size
+    if not size:
+        raise UnreadableError("It is empty. Get a fresh copy.")
+    with file.open("rb") as stream:
+        is_pdf = stream.read(5) == b"%PDF-" or file.suffix.lower() == ".pdf"
+    if not is_pdf and file.suffix.lower() not in _TEXT:
+        raise UnreadableError("It is not a PDF, .txt or .md file. Save it as one of those.")
+    if size > (most := MOST_PDF_BYTES if is_pdf else MOST_TEXT_BYTES):
+        raise UnreadableError(f"It is larger than {most // 10**6} MB. Split or compress it.")
+    fallback = one_line(_name(file.with_suffix(""), file.parent).replace("_", " "))
+    if is_pdf:
+        content = read_pdf(file)
+        return Document(paper=identity.of_pdf(content, fallback), pages=tuple(content.pages))
+    text = decode(file.read_bytes()) or ""
+    pages = tuple(clean(page).strip() for page in text.strip().split("\f"))
+    if not any(pages):
+        raise UnreadableError("It holds no readable text. Save it as UTF-8.")
+    return Document(paper=identity.of_text(pages[0], fallback), pages=pages)

@@ -1,0 +1,224 @@
+"""The one way to the services: cache, rate limit, retries and deadline."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import quote, urlencode
+
+from workings.literature import transport
+from workings.literature.cache import Cache
+from workings.literature.pacing import LATE, OutageError, Pace, pace_of
+from workings.literature.records import Outage
+from workings.literature.transport import Reply
+
+T = TypeVar("T")
+
+MOST_REPLY_BYTES = 20_000_000
+MOST_DOWNLOAD_BYTES = 50_000_000
+ATTEMPTS = 3
+FIRST_WAIT = 0.5
+REST_SECONDS = 60.0
+"""How long a service that failed is left alone. One that refused its key is not asked again."""
+_HUNG_SECONDS = 5.0
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, SyntaxError)
+
+
+@dataclass(frozen=True)
+class Service:
+    label: str
+    url: str
+    interval: float
+    key_variable: str | None = None
+    key_header: tuple[str, str] = ("authorization", "Bearer ")
+    optional: bool = False
+    """Asked only when its key or its address is set."""
+
+
+SERVICES = {
+    "arxiv": Service("arXiv", "https://export.arxiv.org", 3.0),
+    "crossref": Service("Crossref", "https://api.crossref.org", 0.2),
+    "openalex": Service("OpenAlex", "https://api.openalex.org", 0.1, "OPENALEX_API_KEY"),
+    "s2": Service(
+        "Semantic Scholar",
+        "https://api.semanticscholar.org",
+        1.0,
+        "S2_API_KEY",
+        ("x-api-key", ""),
+        optional=True,
+    ),
+    "tavily": Service("Tavily", "https://api.tavily.com", 0.6, "TAVILY_API_KEY", optional=True),
+}
+
+
+def outages(failures: Mapping[str, str]) -> tuple[Outage, ...]:
+    return tuple(
+        Outage(service=name, message=f"{SERVICES[name].label} {reason}.")
+        for name, reason in sorted(failures.items())
+    )
+
+
+class Web:
+    """The environment is read once, when this is made."""
+
+    def __init__(self, cache: Path | None) -> None:
+        self._cache = Cache(cache)
+        self._urls = {name: _variable(f"WORKINGS_{name.upper()}_URL") for name in SERVICES}
+        self._keys = {name: _variable(each.key_variable) for name, each in SERVICES.items()}
+        self._resting: dict[str, tuple[float, str]] = {}
+
+    def uses(self, name: str) -> bool:
+        return not SERVICES[name].optional or bool(self._urls[name] or self._keys[name])
+
+    def ask(
+        self,
+        name: str,
+        path: str,
+        read: Callable[[bytes], T],
+        deadline: float,
+        *,
+        query: Mapping[str, object] | None = None,
+        body: Mapping[str, object] | None = None,
+        missing: T | None = None,
+    ) -> T:
+        """The reply as `read` understands it. A 404 is an outage unless `missing` stands for it."""
+        url = _joined(self._base(name), quote(path, safe="/:"))
+        url += f"?{urlencode(query)}" if query else ""
+        request = json.dumps([url, body])
+        if (kept := self._cache.get(request)) is not None:
+            with suppress(*_MALFORMED):
+                return read(kept)
+        reply = self._persist(name, url, body, deadline)
+        if reply.status == 404 and missing is not None:
+            return missing
+        if reply.status != 200:
+            raise OutageError(f"answered HTTP {reply.status}")
+        try:
+            answer = read(reply.body)
+        except _MALFORMED:
+            raise OutageError("sent a reply that could not be read") from None
+        self._cache.put(request, reply.body)
+        return answer
+
+    def download(self, url: str, read: Callable[[bytes], T], deadline: float) -> T:
+        """A file from anywhere public. No key is sent, and it is kept only if `read` accepts it."""
+        if (kept := self._cache.get(url)) is not None:
+            return read(kept)
+        trusted = set()
+        for address in self._urls.values():
+            with suppress(OutageError):
+                trusted.add(transport.origin(address))
+        host = transport.origin(url)[1]
+        is_arxiv = f".{host}".endswith(".arxiv.org")
+        with (self._pace("arxiv") if is_arxiv else Pace(0.0)).turn(deadline):
+            content = transport.download(url, deadline, MOST_DOWNLOAD_BYTES, trusted)
+        answer = read(content)
+        self._cache.put(url, content)
+        return answer
+
+    def _base(self, name: str) -> str:
+        return (self._urls[name] or SERVICES[name].url).rstrip("/")
+
+    def _pace(self, name: str) -> Pace:
+        return pace_of(f"{name} {self._base(name)}", SERVICES[name].interval)
+
+    def _persist(
+        self, name: str, url: str, body: Mapping[str, object] | None, deadline: float
+    ) -> Reply:
+        """The first reply that asking again would not change."""
+        pace = self._pace(name)
+        for attempt in range(ATTEMPTS):
+            self._check_rested(name)
+            with pace.turn(deadline):
+                self._check_rested(name)
+                reply = self._send(name, url, body, deadline)
+                pace.interval = max(pace.interval, _stated_interval(reply))
+                if reply.status in (401, 403, 432, 433):
+                    raise self._rest(name, self._refusal(name, reply.status), float("inf"))
+                if reply.status not in (406, 408, 429) and reply.status < 500:
+                    return reply
+                wait = max(_retry_after(reply), FIRST_WAIT * 2**attempt, pace.interval)
+                pace.hold(wait)
+            if time.monotonic() + wait >= deadline:
+                break
+        reason = f"is unavailable (HTTP {reply.status})"
+        if reply.status in (406, 429):
+            variable = None if self._keys[name] else SERVICES[name].key_variable
+            reason = f"is limiting requests (HTTP {reply.status})"
+            reason += f". A key in {variable} raises the limit" if variable else ""
+        raise self._rest(name, reason, max(wait, REST_SECONDS))
+
+    def _send(
+        self, name: str, url: str, body: Mapping[str, object] | None, deadline: float
+    ) -> Reply:
+        header, prefix = SERVICES[name].key_header
+        headers = {header: prefix + self._keys[name]} if self._keys[name] else {}
+        start = time.monotonic()
+        try:
+            for _ in range(transport.MOST_REDIRECTS):
+                reply = transport.exchange(
+                    url, deadline, MOST_REPLY_BYTES, headers=headers, body=body
+                )
+                if reply.status not in transport.REDIRECTS:
+                    break
+                # A merged record redirects within its service. The key must go nowhere else.
+                url, before = transport.redirected(url, reply), url
+                if transport.origin(url) != transport.origin(before):
+                    break
+        except OutageError as error:
+            if str(error) == LATE and time.monotonic() - start < _HUNG_SECONDS:
+                raise
+            raise self._rest(name, str(error), REST_SECONDS) from None
+        return reply
+
+    def _refusal(self, name: str, status: int) -> str:
+        reason = f"refused the request (HTTP {status})"
+        if not (variable := SERVICES[name].key_variable):
+            return f"{reason}. It takes no key, so check the network and its address"
+        return f"{reason}. {'Check the' if self._keys[name] else 'Set an'} API key in {variable}"
+
+    def _rest(self, name: str, reason: str, seconds: float) -> OutageError:
+        self._resting[name] = (time.monotonic() + seconds, reason)
+        return OutageError(reason)
+
+    def _check_rested(self, name: str) -> None:
+        until, reason = self._resting.get(name, (0.0, ""))
+        if time.monotonic() < until:
+            raise OutageError(reason)
+
+
+def _variable(name: str | None) -> str:
+    return os.environ.get(name, "").strip() if name else ""
+
+
+def _joined(base: str, path: str) -> str:
+    """The user's address may already hold the start of the path, such as `/graph/v1`."""
+    ends = [match.start() for match in re.finditer("/|$", path)]
+    shared = max(end for end in ends if base.endswith(path[:end]))
+    return base + path[shared:]
+
+
+def _retry_after(reply: Reply) -> float:
+    from email.utils import parsedate_to_datetime
+
+    value = reply.headers.get("retry-after", "")
+    if re.fullmatch(r"\d{1,9}(\.\d+)?", value):
+        return float(value)
+    try:
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0.0
+
+
+def _stated_interval(reply: Reply) -> float:
+    """Crossref states its current limit in every reply."""
+    stated = "/".join(
+        reply.headers.get(f"x-rate-limit-{part}", "") for part in ("limit", "interval")
+    )
+    match = re.fullmatch(r"([1-9]\d{0,5})/(\d{1,2})s", stated)
+    return int(match[2]) / int(match[1]) if match else 0.0

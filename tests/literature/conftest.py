@@ -1,0 +1,32 @@
+import socket
+from dataclasses import replace
+
+import pytest
+from literature_server import LiteratureServer
+
+from workings.literature import pacing, web
+
+
+@pytest.fixture(autouse=True)
+def server(monkeypatch, tmp_path):
+    """Every service is this loopback server, and no other name resolves."""
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *arguments, **options):
+        assert host in ("127.0.0.1", "localhost"), f"a test tried to reach {host}"
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache-home"))
+    with LiteratureServer() as server:
+        server.use(monkeypatch)
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def unpaced(monkeypatch):
+    """No waiting between requests, unless a test asks for it."""
+    quick = {name: replace(service, interval=0.0) for name, service in web.SERVICES.items()}
+    monkeypatch.setattr(web, "SERVICES", quick)
+    monkeypatch.setattr(web, "FIRST_WAIT", 0.01)
+    monkeypatch.setattr(pacing, "_PACES", {})
