@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from workings.cli import audit, profile, recipes, runs
+from workings.cli import audit, profile, recipes, runs, search
 
 app = typer.Typer(
     add_completion=False,
@@ -40,6 +40,7 @@ for command in (
     runs.stop,
     audit.audit,
     profile.profile,
+    search.search,
     recipes.recipes,
 ):
     app.command()(command)
