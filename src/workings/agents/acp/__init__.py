@@ -1,18 +1,22 @@
 """Any agent that speaks the Agent Client Protocol, as a subprocess in the sandbox."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 
 from workings.agents import opencode
 from workings.agents.acp.channel import connect
-from workings.agents.acp.turn import Turn
+from workings.agents.acp.turn import HELLO, VERSION, Turn
 from workings.agents.command import MAX_TRANSCRIPT_BYTES
 from workings.agents.endpoint import Endpoint, models
 from workings.agents.program import Program, split
 from workings.agents.protocol import Call, Metering, Reply
 from workings.core.errors import WorkingsError
 from workings.core.settings import AgentChoice
+from workings.core.text import clip, printable
 from workings.metering import Proxy
+from workings.metering.tokens import fields
+from workings.sandbox import Sandbox
 
 __all__ = ["Acp"]
 
@@ -53,6 +57,21 @@ class Acp:
                 usual = {"BASE_URL": proxy.url, "API_KEY": proxy.token, "MODEL": call.model}
                 env |= {f"{endpoint.variables}_{name}": v for name, v in usual.items() if v}
             return line.explained(self._turn(call, proxy, env))
+
+    def introduce(self, sandbox: Sandbox, seconds: float) -> str | None:
+        """The agent's name and version, from a greeting that opens no session."""
+        give_up = time.monotonic() + seconds
+        sandbox = self._program.inside(sandbox).plus(env=self._own_variables({}))
+        with connect(sandbox, self._program.command) as channel:
+            answer = channel.ask(
+                "initialize", HELLO, lambda *_: None, lambda: time.monotonic() > give_up
+            )
+        if fields(answer, "result").get("protocolVersion") != VERSION:
+            said = printable(channel.complaints)
+            raise WorkingsError(f"it did not answer in ACP version {VERSION}. {said}".strip())
+        about = fields(answer, "result", "agentInfo")
+        words = [str(about[name]) for name in ("name", "version") if name in about]
+        return clip(printable(" ".join(words)), 80) or None
 
     def _own_variables(self, settings: dict[str, object]) -> dict[str, str]:
         if not self._is_opencode:
