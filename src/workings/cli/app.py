@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from workings.cli import audit, profile, recipes, runs, search
+from workings.cli import audit, doctor, profile, recipes, runs, search
 
 app = typer.Typer(
     add_completion=False,
@@ -42,6 +42,7 @@ for command in (
     profile.profile,
     search.search,
     recipes.recipes,
+    doctor.doctor,
 ):
     app.command()(command)
 app.command("exec", context_settings={"allow_interspersed_args": False})(runs.execute)
