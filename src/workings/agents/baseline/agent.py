@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from workings.agents.baseline import induction
 from workings.agents.baseline.design import Design, design
 from workings.agents.baseline.plan import plan
 from workings.agents.baseline.report import empty_report, report
@@ -11,6 +12,7 @@ from workings.agents.baseline.routines.terms import RESULTS
 from workings.agents.baseline.script import ANALYSIS, scripts
 from workings.agents.protocol import STOPPED, Call, Metering, Reply
 from workings.core.layout import DATA, IMAGES, NOTES, OUTPUTS, REPORT, RUN_SCRIPT
+from workings.core.result import Result
 from workings.core.settings import AgentChoice
 from workings.core.steps import Failure
 from workings.core.text import clip
@@ -62,6 +64,10 @@ def _write(call: Call) -> Reply:
     return Reply(f"Wrote {REPORT}.")
 
 
+def _saying(result: Result) -> Reply:
+    return Reply(result.model_dump_json())
+
+
 def _decline(call: Call) -> Reply:
     return Reply(
         f"inconclusive: {call.capability} needs judgement, and the baseline agent has no "
@@ -74,6 +80,12 @@ CAPABILITIES: dict[str, Callable[[Call], Reply]] = {
     "investigate": _investigate,
     "write": _write,
     "direct": _write,
+    "goals": lambda call: _saying(induction.goals(call.task.question)),
+    "grounding": lambda call: _saying(induction.grounding(call)),
+    "survey": lambda call: _saying(induction.survey(call, _planned(call))),
+    "rubric": lambda call: _saying(induction.rubric(call, _planned(call))),
+    "execute": _write,
+    "revise": _write,
 }
 
 

@@ -8,9 +8,8 @@ from typing import Any, Literal
 
 from workings import profiling
 from workings.agents.baseline import words
-from workings.agents.baseline.markup import code
 from workings.agents.baseline.routines import terms
-from workings.core.layout import DATA
+from workings.core.layout import DATA, NOTES
 
 MOST_ROWS = 1_000_000
 MOST_CELLS = 5_000_000
@@ -137,7 +136,7 @@ def _variable(column: profiling.Column, position: int, rows: int) -> Variable:
     elif column.type == "date" and not column.date_format:
         flaw = "its dates could have the day or the month first; save them as YYYY-MM-DD"
     elif column.type == "text" and distinct > 6 and "not plain numbers" in (column.note or ""):
-        flaw = f"it mixes numbers with other text ({code(column.note or '')})"
+        flaw = f"it mixes numbers with other text, as `{NOTES}/profile.md` shows"
     elif column.type == "text" and distinct > MOST_GROUPS:
         flaw = "it is text with too many different values"
     if flaw:

@@ -19,6 +19,8 @@ _RESPONDS = re.compile(
     r"\b(?:by|with|from|across|between|among|over|as|when|depend\w*|vs|versus)\b"
 )
 _HAS = re.compile(r"\b(?:ha(?:ve|s|d)|differ\w* in|more|less|fewer|likel\w+|(?!differ)\w{3,}er)\b")
+# "...and does it depend on A and B?" sets neither against the other.
+_LEANS = re.compile(r"\b(?:it|they|also)\b.*\b(?:by|with|on|across)$")
 _MUTUAL = r"relat|associat|correlat|link|connect"
 _CONTRASTS = r"differ|compar|than|exceed|chang|improv|same|agree|increas|decreas"
 _SCREENS = rf"(?:what|which)\b.*\b(?:{_ACTS}|{_MUTUAL})|factors|predictors|drivers|determinants"
@@ -29,12 +31,14 @@ def choose(clause: Clause, source: Source, earlier: list[Analysis]) -> list[Anal
     """The analyses that a clause asks for. It may lean on those of the clauses before it."""
     mains = [mention for group in clause.lists for mention in group]
     tests = [a for a in earlier if a.table == source.key and a.outcome and not a.moderator]
+    tests = [test for test in tests if not test.exploratory]
     if not mains and tests:
         return _refined(tests, clause, source)
-    if _compares_columns(clause, mains):
+    leaning = len(clause.lists) == 1 and _LEANS.search(clause.gaps[0])
+    if not leaning and _compares_columns(clause, mains):
         names = tuple(m.variable.name for m in mains if m.variable.kind == "number")
         return [Analysis("", "pair", source.key, columns=names, filters=tuple(clause.filters))]
-    pairs = _pairs(clause, mains) or _partners(clause, mains, source, tests)
+    pairs = ([] if leaning else _pairs(clause, mains)) or _partners(clause, mains, source, tests)
     found = [
         new for y, x in pairs for new in _qualified(_test(y, x, clause, source), clause, source)
     ]
@@ -49,9 +53,10 @@ def _alone(clause: Clause, mains: list[Mention], source: Source) -> list[Analysi
         variables, filters = [source.variable(filters[-1].column)], filters[:-1]
     rest = [v for v in source.usable if v not in (*variables, *clause.playing("control"))]
     others = [_unsaid(variable) for variable in rest[:MOST_SCREENED]]
+    whole = not clause.unmatched and not any(m.variable.flaw for m in clause.mentions)
     if mains and clause.says(_SCREENS):
         tests = [_test(mains[0], other, clause, source) for other in others]
-    elif mains and variables[0].is_group and clause.says("differ|compar") and not clause.unmatched:
+    elif mains and variables[0].is_group and clause.says("differ|compar") and whole:
         tests = [_test(other, mains[0], clause, source) for other in others]
     else:
         described = [variable for variable in variables if variable.kind != "date"]

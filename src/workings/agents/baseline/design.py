@@ -118,9 +118,12 @@ class _Draft:
 def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
     sources = catalogue(profile, task.descriptions)
     draft = _Draft([Finder(source, task.question) for source in sources])
-    asked = [text for text in clauses(task.question) if asks(text)]
-    brief = len(task.question) < LONGEST_BRIEF
-    questions = clauses(task.question) if brief else asked
+    lines = task.question.split("\n")
+    if lines[1:]:
+        lines = [line for line in lines if not any(f.defines(line) for f in draft.finders)]
+    question = "\n".join(lines)
+    asked, brief = list(filter(asks, clauses(question))), len(question) < LONGEST_BRIEF
+    questions = clauses(question) if brief else asked
     if sources:
         for text in questions[:MOST_CLAUSES]:
             draft.read(text)
@@ -136,12 +139,10 @@ def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
     if analyses and draft.unmatched:
         spare = listed(map(code, dict.fromkeys(draft.unmatched)), MOST_NAMED)
         limits.append(f"Anything that rests on words that matched no column: {spare}.")
-    if not analyses or not asked or (not brief and "?" not in task.question):
+    if not analyses or not asked or (not brief and "?" not in question):
         tested = {a.table for a in analyses if a.method != "describe"}
         analyses += _exploration([s for s in sources if s.key not in tested], limits)
-    limits += [
-        text for cue, text in _BEYOND.items() if re.search(rf"(?i)\b(?:{cue})", task.question)
-    ]
+    limits += [text for cue, text in _BEYOND.items() if re.search(rf"(?i)\b(?:{cue})", question)]
     tables = tuple(
         source.reading(name for a in mine for name in _needs(a))
         for source in sources

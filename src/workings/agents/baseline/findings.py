@@ -203,7 +203,7 @@ def _strata(analysis: Analysis, result: Stored) -> str:
 def _description(analysis: Analysis, result: Stored) -> str:
     told = [
         f"**{code(name)}{setting(analysis)}** has mean {part.estimate('mean')} and median "
-        f"{part.link('median')}, and runs from {part.between('min', 'max')} "
+        f"{part.link('median')}, with minimum {part.link('min')} and maximum {part.link('max')} "
         f"(n = {part.link('n')})."
         for name, part in result.parts("columns")
     ]

@@ -15,8 +15,6 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 def code(text: str, most: int = 200) -> str:
     text = clip(" ".join(printable(text).split()), most) or " "
-    # A level such as 1.5 is a label, and must not pass for a result.
-    text = f'"{text}"' if re.search(r"\d", text) and not re.search(r"[^\W\deE_]", text) else text
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
@@ -34,6 +32,19 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 1)
     return "\n".join(f"| {line} |" for line in lines)
 
 
+def link_labels(text: str, labels: "Stored") -> str:
+    """Links each name or level that holds a number to the record that it is only a label."""
+    spans = {code(label): label for label in labels.values}
+
+    def linked(match: re.Match[str]) -> str:
+        label = spans.get(match[0], spans.get(match[0].replace(r"\|", "|")))
+        return match[0] if label is None else labels.cite(match[0], label)
+
+    return re.sub(
+        r"(?s)^```text\n.*?\n```$|(?<!`)(`+)(?!`)[^\n]+?(?<!`)\1(?!`)", linked, text, flags=re.M
+    )
+
+
 def rounded(value: float, digits: int = 3, *, powers: bool = False) -> str:
     """To so many significant digits, though never coarser than a whole number."""
     if not value or (value == round(value) and abs(value) < 1e12 and not powers):
@@ -44,6 +55,14 @@ def rounded(value: float, digits: int = 3, *, powers: bool = False) -> str:
         mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
         text = f"{mantissa}×10{str(int(exponent)).translate(_RAISED)}"
     return text.replace("-", "−")
+
+
+def _written(key: str, value: float, digits: int, *, powers: bool = False) -> str:
+    if key == "share":
+        return f"{rounded(100 * value)}%"
+    if key in ("p", "p_holm"):
+        return "< 10⁻³⁰⁰" if value < 1e-300 else rounded(value, 2 if value < 0.01 else 3)
+    return rounded(value, digits, powers=powers)
 
 
 @dataclass(frozen=True)
@@ -69,28 +88,22 @@ class Stored:
         inner = self.at(key)
         return ((label, inner.at(label)) for label in inner.values)
 
-    def link(self, key: str, digits: int = 3, *, powers: bool = False) -> str:
+    def link(self, key: str, digits: int = 3) -> str:
         """The number as a link, or a dash if it is not defined."""
-        if key not in self:
-            return "–"
-        value = self[key]
-        if key.startswith("share"):
-            text = f"{rounded(100 * value)}%"
-        elif key in ("p", "p_holm"):
-            text = "< 10⁻³⁰⁰" if value < 1e-300 else rounded(value, 2 if value < 0.01 else 3)
-        else:
-            text = rounded(value, digits, powers=powers)
+        return self.cite(_written(key, self[key], digits), key) if key in self else "–"
+
+    def cite(self, text: str, key: str) -> str:
         return f"[{text}](../{RESULTS}#{self._pointer(key)})"
 
     def span(self, key: str) -> str:
-        if f"{key}_low" not in self or f"{key}_high" not in self:
+        """The number's interval, or a dash."""
+        name = f"{key}_ci"
+        if name not in self:
             return "–"
-        return self.between(f"{key}_low", f"{key}_high", self.digits(key))
-
-    def between(self, low: str, high: str, digits: int = 3) -> str:
-        # In "5 to 7×10⁹" the power would be read as shared.
-        powers = "×" in rounded(self[high])
-        return " to ".join(self.link(end, digits, powers=powers) for end in (low, high))
+        # In "5 to 7×10⁹" the power would be read as shared, so both ends get one.
+        powers = "×" in _written(key, self[name][1], 3)
+        ends = (_written(key, end, self.digits(key), powers=powers) for end in self[name])
+        return " to ".join(self.at(name).cite(end, str(n)) for n, end in enumerate(ends))
 
     def estimate(self, key: str) -> str:
         """The number, with its interval if it has one."""
@@ -99,10 +112,10 @@ class Stored:
 
     def digits(self, key: str) -> int:
         """Enough to tell the ends of the number's interval apart."""
-        width = self.get(f"{key}_high", 0) - self.get(f"{key}_low", 0)
-        if not self.get(key) or width <= 0:
+        low, high = self.get(f"{key}_ci", (0, 0))
+        if not self.get(key) or high <= low:
             return 3
-        return min(7, max(3, math.ceil(math.log10(abs(self[key]) / width)) + 1))
+        return min(7, max(3, math.ceil(math.log10(abs(self[key]) / (high - low))) + 1))
 
     def _pointer(self, key: str) -> str:
         return f"{self.pointer}/{quote(key.replace('~', '~0').replace('/', '~1'), safe='')}"

@@ -10,7 +10,7 @@ from workings.agents.baseline.catalogue import Source, Variable
 from workings.agents.baseline.words import ASKING, FUNCTION, Word, is_telling, likeness, stem
 
 MOST_TIED = 3
-GLOSS = r"""^[\s*-]*[`"']?({})[`"']?\s*(?::|=|\s[-–—]\s)\s*([^\n?]{{3,200}})$"""
+_GLOSS = r"""^[ \t*-]*[`"']?({})[`"']?\s*(?::|=|\s[-–—]\s)\s*([^\n?]{{3,}})$"""
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,21 @@ class Finder:
         self.names = {v: words.texts(v.name)[:12] for v in source.variables}
         self.uses = Counter(stem(word) for name in self.names.values() for word in set(name))
         named = {v.name.casefold(): v for v in source.variables}
-        pattern = GLOSS.format("|".join(re.escape(v.name) for v in source.variables))
+        names = "|".join(re.escape(variable.name) for variable in source.variables)
+        self._gloss = re.compile(_GLOSS.format(names), re.M | re.I)
         lines = f"{context}\n{source.description}".replace(";", "\n")
         self.glosses = {
             named[match[1].casefold()]: [w for w in words.texts(match[2]) if w not in FUNCTION][:12]
-            for match in re.finditer(pattern, lines, re.M | re.I)
+            for match in self._gloss.finditer(lines)
             if match[1].casefold() in named
         }
+        self.gloss_uses = Counter(
+            s for gloss in self.glosses.values() for s in set(map(stem, gloss))
+        )
+
+    def defines(self, line: str) -> bool:
+        """Whether a line of the question says what a column means, and so asks nothing."""
+        return bool(self.glosses) and bool(self._gloss.match(line))
 
     def find(self, sentence: str) -> list[Mention]:
         """In the sentence's order. No word serves two columns, unless it is all that tells them."""
@@ -100,7 +108,8 @@ class Finder:
     def _glossed(self, variable: Variable, said: list[Word]) -> Mention | None:
         gloss = self.glosses.get(variable, [])
         found = [part for part in _align(gloss, said) if part[2] > 0.9]
-        if not any(is_telling(w) for w, _, _ in found) or len(found) < min(2, len(gloss) / 3):
+        rare = any(is_telling(w) and self.gloss_uses[stem(w)] <= MOST_TIED for w, _, _ in found)
+        if not rare or len(found) < min(2, len(gloss) / 3):
             return None
         places = frozenset(place for _, said_at, _ in found for place in said_at)
         return Mention(variable, places, len(places) * 0.6 + len(found) / len(gloss), whole=False)

@@ -6,11 +6,12 @@ from typing import Any
 
 from workings.agents.baseline.design import Design
 from workings.agents.baseline.findings import answer
-from workings.agents.baseline.markup import Stored, code, listed, table
+from workings.agents.baseline.markup import Stored, code, link_labels, listed, table
 from workings.agents.baseline.plan import subject
 from workings.agents.baseline.routines.terms import RESULTS, Analysis, Table
 from workings.agents.baseline.script import ANALYSIS
 from workings.agents.baseline.sections import section
+from workings.core.text import printable
 
 _AUTHOR = (
     "No language model was used. Workings' `baseline` agent matched the question's words to column "
@@ -45,7 +46,7 @@ def report(question: str, design: Design, results: dict[str, Any]) -> str:
         *_methods(design, stored),
         *_limits([*design.limits, _ALWAYS]),
     ]
-    return "\n\n".join(blocks) + "\n"
+    return link_labels("\n\n".join(blocks), stored.at("labels")) + "\n"
 
 
 def empty_report(question: str, design: Design, error: str | None) -> str:
@@ -136,13 +137,16 @@ def _methods(design: Design, stored: Stored) -> list[str]:
     if design.readings:
         rows = [[code(said), code(name)] for said, name in design.readings]
         blocks.append(table(["The question says", "Read as the column"], rows, labels=2))
-    notes = []
+    notes, remarks = [], []
     for read in design.tables:
         source, size = design.sources[read.key], stored.at("tables").at(read.key).link("rows")
         sampled = ", a seeded random sample, since the table is too large to take whole"
         notes.append(f"- {code(source.title)}: {size} rows{sampled * (read.share < 1)}.")
-        notes += [f"  - {code(remark, 300)}" for remark in _remarks(design, read)]
+        remarks += [f"{source.title}: {remark}" for remark in _remarks(design, read)]
     blocks.append("\n".join(notes))
+    if remarks:
+        lines = "\n".join(f"- {' '.join(printable(remark).split())}" for remark in remarks)
+        blocks += ["Remarks on how the data were read:", f"```text\n{lines}\n```"]
     family = stored.at("family")
     if family["n_tests"]:
         blocks.append(

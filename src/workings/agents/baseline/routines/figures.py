@@ -198,7 +198,7 @@ def _chances(axes: Axes, sample: Sample, analysis: Analysis, result: Result) -> 
         bins = np.ceil(values.rank(pct=True) * np.clip(len(values) // 15, 2, 10))
         for _, inside in happened.groupby(bins):
             found, middle = share(int(inside.sum()), len(inside)), values[inside.index].median()
-            axes.vlines(middle, found["share_low"], found["share_high"], color=colour, alpha=0.6)
+            axes.vlines(middle, *found["share_ci"], color=colour, alpha=0.6)
             axes.plot(middle, found["share"], "o", color=colour)
         if min(happened.nunique(), values.nunique()) > 1 and len(values) > 3:
             fitted, order = models.solve(part, alone)[0].fitted, np.argsort(values.to_numpy())
@@ -217,7 +217,7 @@ def _shares(figure: Figure, axes: Axes, every: Result, event: str) -> str:
     figure.set_figheight(max(3, 1.4 + 0.36 * len(shares)))
     for place, found in enumerate(shares.values()):
         axes.barh(place, found["share"], 0.6, color=BLUE, alpha=0.7)
-        axes.hlines(place, found["share_low"], found["share_high"], color="#222222")
+        axes.hlines(place, *found["share_ci"], color="#222222")
     axes.set_yticks(range(len(shares)), [f"{_short(k)} (n={v['n']:,})" for k, v in shares.items()])
     axes.invert_yaxis()
     axes.set_xlabel(_wrap(f"share with {event}"))

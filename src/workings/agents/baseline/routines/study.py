@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -43,6 +44,15 @@ def run(tables: Sequence[Table], analyses: Sequence[Analysis], root: Path = Path
             if caption := save_figure(sample, analysis, result, title, root / "report" / image):
                 result |= {"figure": image, "caption": caption}
         print(analysis.key, result.get("problem") or result.get("test") or "described")
+    names = [
+        name
+        for table in tables
+        for name in (table.path.removeprefix("data/"), *(c.name for c in table.columns))
+    ]
+    names += [level for a in analyses for rule in a.filters for level in rule.levels]
+    # A reader, or an audit, can then tell the level "2.5" from a result.
+    numbered = (name for name in (*names, *_labels(results)) if re.search(r"(?<![^\W_])\d", name))
+    results["labels"] = {name: f"a name in the data: {name}" for name in numbered}
     text = json.dumps(results, indent=1, ensure_ascii=False, allow_nan=False)
     (root / RESULTS).write_text(text + "\n", encoding="utf-8")
     _save_summaries(results, root / SUMMARIES)
@@ -106,6 +116,15 @@ def _attempt(sample: Sample, analysis: Analysis) -> Result:
     if not math.isfinite(result.get("p", 0)):
         return size | {"problem": "The test is not defined for these values."}
     return size | result
+
+
+def _labels(results: Result) -> Iterator[str]:
+    for key, value in results.items():
+        yield key
+        if isinstance(value, dict):
+            yield from _labels(value)
+        elif key in ("event", "term") and isinstance(value, str):
+            yield value
 
 
 def _finite(value: Any) -> Any:

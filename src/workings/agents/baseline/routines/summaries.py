@@ -18,7 +18,8 @@ SERIAL = (
 
 
 def interval(name: str, value: float, low: float, high: float) -> Result:
-    return {name: value, f"{name}_low": low, f"{name}_high": high}
+    ends = [float(low), float(high)]
+    return {name: value} | ({f"{name}_ci": ends} if np.isfinite(ends).all() else {})
 
 
 def around(name: str, value: float, margin: float) -> Result:
@@ -81,13 +82,17 @@ def correlation(name: str, value: float, n: int, inflation: float = 1.0) -> Resu
 def noncentrality(below: Callable[[float], float], statistic: float) -> list[float]:
     """The interval of a noncentrality, given the chance of a smaller statistic under each value."""
 
+    def excess(value: float, chance: float) -> float:
+        # Far into either tail, SciPy gives NaN in place of nought or one.
+        return float(np.nan_to_num(below(value), nan=float(value < statistic))) - chance
+
     def solve(chance: float) -> float:
         most = 20 * statistic + 100
-        if not statistic < 1e8 or not below(most) < chance:
+        if not statistic < 1e8 or excess(most, chance) >= 0:
             return np.nan
-        if below(1e-9) <= chance:
+        if excess(1e-9, chance) <= 0:
             return 0.0
-        return float(optimize.brentq(lambda value: below(value) - chance, 1e-9, most))
+        return float(optimize.brentq(excess, 1e-9, most, args=(chance,)))
 
     # An upper end of zero means a statistic too small for any value to fit, not certainty.
     return [solve(1 - ALPHA / 2), solve(ALPHA / 2) or np.nan]
