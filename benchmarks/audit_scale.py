@@ -34,7 +34,7 @@ def records(rng: random.Random, size: int) -> str:
 
 LAYOUTS = {
     "wide.csv": lambda rng, size: table(rng, size, 20),
-    "narrow.csv": lambda rng, size: table(rng, size, 2),
+    "narrow.csv": lambda rng, size: table(rng, size, 1),
     "records.json": records,
     "list.json": lambda rng, size: json.dumps({"scores": [rng.random() for _ in range(size)]}),
 }
@@ -87,7 +87,8 @@ def main() -> int:
         small, full = run(dump, VALUES // 4), run(dump, VALUES)
         growth = full["cpu"] / small["cpu"]
         print(
-            f"{dump:13} {full['seconds']:4.1f} s  {full['megabytes']:4.0f} MB  "
+            f"{dump:13} {full['seconds']:4.1f} s ({full['cpu']:.1f} s of CPU)  "
+            f"{full['megabytes']:4.0f} MB  "
             f"{growth:.1f}× the CPU time for 4× the values  {full['traced']} traced"
         )
         missed |= full["seconds"] > MOST_SECONDS or full["megabytes"] > MOST_MEGABYTES

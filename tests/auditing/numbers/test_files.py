@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 
-from workings.auditing.numbers import readers, resolve, stored_values, trace
+from workings.auditing.numbers import resolve, sheets, stored_values, trace
 from workings.core.errors import WorkingsError
 
 
@@ -128,7 +128,7 @@ def test_a_report_among_its_results_is_not_its_own_evidence(tmp_path):
     ids=["deep", "deeper", "cut", "many"],
 )
 def test_an_unreadable_result_is_a_warning(study, monkeypatch, content, reason):
-    monkeypatch.setattr(readers, "MAX_VALUES", 500)
+    monkeypatch.setattr(sheets, "MAX_VALUES", 500)
     result = study("AUC 0.914", {"outputs/bad.json": content, "outputs/m.json": {"auc": 0.9137}})
     (finding,) = result.findings
     assert (finding.severity, finding.file) == ("warning", "outputs/bad.json")

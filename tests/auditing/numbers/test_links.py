@@ -46,6 +46,11 @@ FILES = {
         ("p < [0.001](../outputs/m.json#/p)", 1.23e-5),
         ("[8,773](../outputs/m.json#/a~1b%20c/x~0y)", 8773),
         ("[8,773](<../outputs/m.json#/a~1b c/x~0y>)", 8773),
+        ("over [30 ms](../outputs/m.json#/time_s)", 0.0423),
+        ("[< 15%](../outputs/m.json#/share_pct)", 12.5),
+        ("[12.3](../outputs/m.json#/p) ppm", 1.23e-5),
+        ("[1.23](../outputs/m.json#/p) per 100,000", 1.23e-5),
+        ("Times are in ms.\n\n|a|b|\n|-|-|\n|Time|[42](../outputs/m.json#/time_s)|", 0.0423),
         ("[42 ms](../outputs/m.json#/time_s)", 0.0423),
         ("[3.2](../outputs/m.json#/people) million", 3_214_000),
         ("[12.5%](../outputs/m.json#/share_pct)", 12.5),
@@ -135,6 +140,24 @@ def test_a_link_to_a_file_searches_only_that_file(study):
 def test_one_link_around_several_numbers(study):
     result = study("[0.884 ± 0.021](../outputs/m.json#/forest/precision)", FILES)
     assert [(n.status, n.linked) for n in result.numbers] == [("traced", True), ("traced", False)]
+
+
+@pytest.mark.parametrize("centre", [1.2, 1.2e-5])
+def test_a_power_without_brackets_may_be_shared(study, centre):
+    text = "[1.2](../outputs/a.json#/mean) ± [0.3×10⁻⁵](../outputs/a.json#/sd)"
+    result = study(text, {"outputs/a.json": {"mean": centre, "sd": 3e-6}})
+    assert [number.status for number in result.numbers] == ["traced", "traced"]
+
+
+@pytest.mark.parametrize("text", ["95% CI", "5-fold CV score"])
+def test_link_text_that_describes_its_target_is_no_error(study, text):
+    findings = study(f"See the [{text}](../outputs/m.json#/ci/0).", FILES).findings
+    assert all(finding.severity == "warning" for finding in findings)
+
+
+def test_a_number_may_follow_from_the_file_that_it_links_to(study):
+    text = "The forest's precision is [0.0716](../outputs/m.json) higher than the SVM's."
+    assert [number.status for number in study(text, FILES).numbers] == ["derived"]
 
 
 def table(*cells):

@@ -29,6 +29,7 @@ _CHANGE = re.compile(
 _RATIO = re.compile(r"\b(?:times|fold|ratio|factor|speed-?up)\b|(?:^|\s)[×x](?:\s|$)", re.I)
 _SHARE = re.compile(r"\b(?:share|fraction|proportion|rate)", re.IGNORECASE)
 _SUM = re.compile(r"\b(?:total|sum|combined|together|altogether|in all|account)", re.IGNORECASE)
+_POINTS = ("point", "pp", "p.p", "percentage point")
 _BESIDE = 2.0  # the standing of operands that are stated beside the claim
 _MOST_OPERANDS = 8
 _MOST_SIBLINGS = 50
@@ -92,7 +93,11 @@ def _operations(claim: Claim) -> list[tuple[_Operation, float]]:
         found += [(lambda a, b: a - b, factor) for factor in scale.factors]
     if scale.percent:
         found.append((_share, 100))
-        found += [(lambda a, b: (a - b) / b, 100)] if change else []
+        found += (
+            [(lambda a, b: (a - b) / b, 100)]
+            if change and not claim.after.startswith(_POINTS)
+            else []
+        )
     elif _RATIO.search(phrase):
         found.append((lambda a, b: a / b, 1))
     elif _SHARE.search(phrase):

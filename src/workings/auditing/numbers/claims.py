@@ -1,37 +1,21 @@
-"""The numbers of a report that claim something, each with the words that say what it is."""
+"""A number that claims something, with the words that say what it is."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from workings.auditing.numbers.markdown import Block
-from workings.auditing.numbers.mentions import mention
-from workings.auditing.numbers.numerals import Numeral, read_numerals
-from workings.auditing.numbers.passages import Link, Passage
+from workings.auditing.numbers.numerals import Numeral
+from workings.auditing.numbers.passages import Link
 from workings.auditing.numbers.stored import Cell
-from workings.auditing.numbers.units import Scale, is_percentage, scale_of
-from workings.auditing.numbers.words import CLAUSE, LEAD, NEARBY, PHRASE, SENTENCE, Context
+from workings.auditing.numbers.units import Scale, is_percentage
+from workings.auditing.numbers.words import Context
 
-_BIBLIOGRAPHY = re.compile(
-    r"[\d.\s]*(?:references?|bibliography|works cited|literature cited|citations)\W*", re.I
-)
-_SENTENCE_END = re.compile(
-    r"(?<!\bvs)(?<!\bal)(?<!\b[ei]\.[ge])(?<!\bFig)(?<!\bNo)(?<!\bAvg)[.!?][\"”)]?\s+(?=[^\sa-z])"
-)
-_BREAK = r"[,;—]|\b(?:and|but|while|whereas|versus|vs|than|compared|against)\b"
-_BREAK_BEFORE = re.compile(_BREAK)
-_BREAK_AFTER = re.compile(rf"{_BREAK}|[()\n]|\.\s|[\w-]+\s?[:=]|\b(?:with|to|which)\b")
-_CLAUSE_END = re.compile(r";|\b(?:while|whereas|but)\b")
-_ROLE_WORDS = {"centre": "mean", "spread": "sd se error", "low": "low start", "high": "high end"}
 _DECREASE = re.compile(
     r"\b(?:decreas|declin|reduc|drop|fall|fell|los[est]|lower|less|fewer|smaller|shorter|below"
     r"|deficit|negative|minus|down|shr[iau]nk|lighter|worse|cut)",
     re.IGNORECASE,
 )
-_REACH = 400  # characters to either side that can still describe a number
-
 
 # A cell such as 0.8 ± 0.1 spans two of these: its column, then each number's place and role in it.
 Column = tuple[int, int, str]
@@ -48,31 +32,28 @@ class Spot(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Claim:
-    """A number in its place. `before` and `after` are its own phrase within the sentence.
-
-    `group` holds the claims of the same sentence or table row, this one among them. An
-    `optional` claim may be a mere label, and is reported only if it can be traced.
-    """
+    """A number in its place in the report."""
 
     numeral: Numeral
-    written: str
+    written: str  # without markup
     line: int
     col: int
     end: int
     link: Link | None
-    block: Block
-    sentence: str
+    scale: Scale
+    # Its surroundings, from the nearest out.
     before: str
     after: str
-    scale: Scale
-    context: Context
     clause: str
-    scope: str
-    optional: bool
-    listed: bool
+    sentence: str  # or its table cell
+    scope: str  # the heading, list lead and earlier sentences, which may qualify it
+    block: Block
+    context: Context  # all of those, as weighted words
+    optional: bool  # it may be a mere label, and is reported only if it can be traced
+    listed: bool  # it is one of a run such as 1, 13, 55
     spot: Spot | None = None
-    group: list["Claim"] = field(default_factory=list)
-    earlier: list["Claim"] = field(default_factory=list)
+    group: list["Claim"] = field(default_factory=list)  # of its sentence or row, itself included
+    earlier: list["Claim"] = field(default_factory=list)  # of its paragraph, nearest first
 
     @property
     def phrase(self) -> str:
@@ -81,192 +62,18 @@ class Claim:
 
     def factor_for(self, cell: Cell, *, bounds: bool = False) -> float | None:
         """The factor under which a stored value is what the report says, if there is one."""
-        agrees = self.numeral.admits if bounds and self.numeral.bound else self.numeral.shows
-        value, name, factors = cell.value, cell.column, self.scale.factors
+        numeral, value, name, factors = self.numeral, cell.value, cell.column, self.scale.factors
         if is_percentage(name):
             factors = (1.0, *factors) if self.scale.percent else (*factors, 0.01)
-        elif bounds and self.numeral.bound:
-            factors = factors[:1]  # any value is within a bound on some scale
-        # "Fell by 0.12" reports a stored change of -0.12.
-        worded = value < 0 and not self.numeral.signed and _DECREASE.search(self.phrase)
-        if worded or (self.numeral.role == "spread" and self.numeral.signed):
-            factors = (*factors, *(-factor for factor in factors))
-        for factor in factors:
-            if agrees(value * factor) and self.scale.allows(abs(factor), name):
+        # "Fell by 0.12" reports a stored change of -0.12, and a lower error bar has a sign.
+        worded = value < 0 and not numeral.signed and _DECREASE.search(self.phrase)
+        either = worded or (numeral.role == "spread" and numeral.signed)
+        for factor in (*factors, *(-factor for factor in factors)) if either else factors:
+            if numeral.shows(value * factor) and self.scale.allows(abs(factor), name):
                 return factor
-        return None
-
-
-def find_claims(blocks: list[Block]) -> list[Claim]:
-    claims: list[Claim] = []
-    for index, block in enumerate(blocks):
-        listed = any(_BIBLIOGRAPHY.fullmatch(heading) for heading in block.sections[-1:])
-        surroundings = Context()
-        surroundings.add(" ".join(block.sections), NEARBY)
-        if block.kind == "table":
-            neighbours = blocks[max(0, index - 1) : index] + blocks[index + 1 : index + 2]
-            captions = [b.passage.text[-_REACH:] for b in neighbours[:1]]
-            captions += [b.passage.text for b in neighbours[1:] if b.passage.text[:5] == "Table"]
-            found = _table_claims(block, " ".join(captions), surroundings)
-        else:
-            surroundings.add(block.lead[-_REACH:], LEAD)
-            found = _prose_claims(block, surroundings)
-        claims += (claim for claim in found if claim.link or not listed)
-    return claims
-
-
-def _prose_claims(block: Block, surroundings: Context) -> Iterator[Claim]:
-    text = block.passage.text
-    starts = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text) + 1]
-    sentences: dict[int, list[tuple[Numeral, bool]]] = {}
-    for numeral, optional in _mentions(block.passage):
-        found = (numeral, optional or block.kind != "paragraph")
-        sentences.setdefault(bisect_right(starts, numeral.start) - 1, []).append(found)
-    earlier: list[Claim] = []
-    for index, numerals in sentences.items():
-        start, end = starts[index : index + 2]
-        context = surroundings.copy()
-        context.add(text[max(0, start - _REACH) : start], NEARBY)
-        group = list(_claims(block, block.passage, numerals, (start, end), context, ""))
-        for position, claim in enumerate(group):
-            claim.group = group[max(0, position - 12) : position + 13]
-            claim.earlier = earlier
-        earlier = [*reversed(group), *earlier][:6]
-        yield from group
-
-
-def _table_claims(block: Block, caption: str, surroundings: Context) -> Iterator[Claim]:
-    header, *body = block.rows
-    surroundings.add(caption, LEAD)
-    percent = " %" if re.search(r"\(%\)|\bin (?:%|percent)|percentages", caption) else ""
-    above: list[str] = []
-    for number, row in enumerate(body):
-        mentions = [list(_mentions(cell)) for cell in row]
-        above = _row_labels(header, row, above)
-        label = " ".join(filter(None, above))
-        group: list[Claim] = []
-        for column, (cell, numerals) in enumerate(zip(row, mentions, strict=True)):
-            if not numerals:
-                continue
-            title = header[column].text
-            context = surroundings.copy()
-            context.add(title, PHRASE)
-            for index, text in enumerate(above):
-                context.add(text if index != column else "", PHRASE if len(text) < 60 else SENTENCE)
-            units = f"{label if column else ''} {title}{percent}"
-            claims = _claims(block, cell, numerals, (0, len(cell.text)), context, units)
-            for slot, claim in enumerate(claims):
-                claim.spot = Spot(number, (column, slot, claim.numeral.role), label, title)
-                claim.optional |= column == 0 and len(row) > 1 and not claim.link
-                claim.group = group
-                group.append(claim)
-        yield from group
-
-
-def _row_labels(header: list[Passage], row: list[Passage], above: list[str]) -> list[str]:
-    """The cells that say what a row is about. A blank leading cell repeats the one above it."""
-    labels: list[str] = []
-    for column, cell in enumerate(row):
-        if not cell.text and above and not any(c.text for c in row[:column]):
-            labels.append(above[column])
-        elif re.match(r"[\s(\[~≈<>≤≥$+−–-]*\.?[0-9]", cell.text):
-            labels.append(f"{header[0].text} {cell.text}" if column == 0 else "")
-        else:
-            labels.append(cell.text if any(map(str.isalpha, cell.text)) else "")
-    return labels
-
-
-def _mentions(passage: Passage) -> Iterator[tuple[Numeral, bool]]:
-    """The numerals that may claim something, and whether each may be only a label."""
-    for numeral in read_numerals(passage.text):
-        kind = mention(numeral, passage)
-        link = passage.glyphs[numeral.end - 1].link
-        if link and "#" in link.href and _fills_link(numeral, passage, link):
-            kind = "claim"
-        if kind != "nothing":
-            yield numeral, kind == "label"
-
-
-def _fills_link(numeral: Numeral, passage: Passage, link: Link) -> bool:
-    """Whether the link's text starts with the number, and its target is not in this page."""
-    lead = passage.glyphs[max(0, numeral.start - 3) : numeral.start]
-    named = any(glyph.link is link and glyph.char.isalnum() for glyph in lead)
-    return not named and not re.match(r"#|\w+:", link.href)
-
-
-def _claims(
-    block: Block,
-    passage: Passage,
-    numerals: list[tuple[Numeral, bool]],
-    span: tuple[int, int],
-    surroundings: Context,
-    header: str,
-) -> Iterator[Claim]:
-    """The claims of one sentence or cell."""
-    text = passage.text
-    firm = [numeral for numeral, optional in numerals if not optional]
-    starts, ends = [n.start for n in firm], [n.end for n in firm]
-    for index, (numeral, optional) in enumerate(numerals):
-        # The halves of a range or of a ± share the words on both sides.
-        first = numerals[index - 1][0] if index and numeral.role in ("spread", "high") else numeral
-        paired = numeral.role in ("centre", "low") and index + 1 < len(numerals)
-        last = numerals[index + 1][0] if paired else numeral
-        left, right = bisect_right(ends, first.start), bisect_right(starts, last.start)
-        opening, closing = max(span[0], first.start - _REACH), min(span[1], last.end + _REACH)
-        lead = text[max(opening, ends[left - 1] if left else 0) : first.start]
-        tail = text[last.end : min(closing, starts[right] if right < len(starts) else closing)]
-        parts = _BREAK_BEFORE.split(lead)
-        if left and len(parts) == 1:  # in "851 Gt (13%)" the unit is the earlier number's
-            parts = lead.split("(")
-        before = " ".join(parts[-1].split()[-7:])
-        after = " ".join(_BREAK_AFTER.split(tail)[0].split()[:6])
-
-        context = surroundings.copy()
-        context.add(f"{text[opening : numeral.start]} | {text[numeral.end : closing]}", SENTENCE)
-        context.add(before, CLAUSE)
-        context.add(after, CLAUSE)
-        context.add(" ".join(before.split()[-4:]), PHRASE)
-        context.add(" ".join(after.split()[:3]), PHRASE if not before.endswith("=") else CLAUSE)
-        context.add(_ROLE_WORDS.get(numeral.role, "n" if numeral.whole else ""), SENTENCE)
-
-        head, foot = passage.glyphs[numeral.start], passage.glyphs[numeral.end - 1]
-        if head.line != foot.line:
-            foot = next(g for g in passage.glyphs[numeral.end - 1 :: -1] if g.line == head.line)
-        if before.endswith(("±", "^{", "_{")) and not numeral.role:
-            numeral = replace(numeral, role="spread")
-        yield Claim(
-            numeral=numeral,
-            written=text[numeral.start : numeral.end],
-            line=head.line,
-            col=head.start,
-            end=foot.end,
-            link=_link_of(numeral, passage),
-            block=block,
-            sentence=text[opening:closing],
-            before=before,
-            after=after,
-            scale=scale_of(text[last.end : last.end + 30], header, percent=numeral.percent),
-            context=context,
-            clause=_clause(text[opening : first.start], text[last.end : closing]),
-            scope=" ".join(
-                [*block.sections[-1:], block.lead, text[max(0, span[0] - _REACH) : span[0]]]
-            ),
-            optional=optional,
-            listed=_is_listed(text[opening : numeral.start], text[numeral.end : closing]),
-        )
-
-
-def _clause(before: str, after: str) -> str:
-    return f"{_CLAUSE_END.split(before)[-1]} {_CLAUSE_END.split(after)[0]}"
-
-
-def _is_listed(before: str, after: str) -> bool:
-    """Whether a number is one of a run such as 1, 13, 55, whose items no word tells apart."""
-    ahead = re.match(r"(?:,\s[-−]?[\d.]+){1,2}", after)
-    behind = re.search(r"(?:[\d.]+,\s[-−]?){1,2}\Z", before[-50:])
-    return sum(run[0].count(",") for run in (ahead, behind) if run) >= 2
-
-
-def _link_of(numeral: Numeral, passage: Passage) -> Link | None:
-    """A sign or a percent sign may stand outside the link's text."""
-    return next((g.link for g in passage.glyphs[numeral.start : numeral.end] if g.link), None)
+        if not (bounds and numeral.bound):
+            return None
+        # Any value is within a bound on some scale, so only the likeliest one is tried.
+        allowed = (factor for factor in factors if self.scale.allows(factor, name))
+        factor = 1.0 if self.scale.percent and abs(value) > 1 else next(allowed, 1.0)
+        return factor if numeral.admits(value * factor) else None

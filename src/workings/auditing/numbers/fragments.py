@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from workings.auditing.numbers.readers import SUFFIXES, as_number, read_sheet
+from workings.auditing.numbers.readers import SUFFIXES, read_sheet
+from workings.auditing.numbers.sheets import as_number
 from workings.auditing.numbers.stored import Cell, Row, Sheet, pointer_step
 from workings.core.errors import WorkingsError
 

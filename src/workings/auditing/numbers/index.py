@@ -4,6 +4,7 @@ import math
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from itertools import accumulate
 
 from workings.auditing.numbers.stored import Cell, Sheet
@@ -14,6 +15,7 @@ SUMMARY_VALUES = 5_000
 ALL_SUMMARY_VALUES = 40_000
 _SMALL_VALUES = 500
 _COMMON_FORM = 80
+_WORTH_NUMPY = 200_000  # fewer values are sorted in less time than it takes to import
 
 
 class Shelf:
@@ -22,9 +24,7 @@ class Shelf:
     def __init__(self, sheets: list[Sheet]) -> None:
         self.sheets = sheets
         self._offsets = [0, *accumulate(len(sheet.values) for sheet in sheets)]
-        sizes = [abs(v) if v == v else math.inf for sheet in sheets for v in sheet.values]
-        self._order = array("q", sorted(range(len(sizes)), key=sizes.__getitem__))
-        self._sizes = array("d", map(sizes.__getitem__, self._order))
+        self._sizes, self._order = _sorted_sizes(sheets)
 
     def between(self, low: float, high: float, most: int) -> tuple[list[Cell], float]:
         """An even sample of the cells of that magnitude, and how many each one stands for."""
@@ -35,6 +35,18 @@ class Shelf:
             which = bisect_right(self._offsets, place) - 1
             cells.append(Cell(self.sheets[which], place - self._offsets[which]))
         return cells, stride
+
+
+def _sorted_sizes(sheets: list[Sheet]) -> tuple[Sequence[float], Sequence[int]]:
+    """All magnitudes in order, with NaN as infinity, and the place that each came from."""
+    sizes = array("d", (abs(v) if v == v else math.inf for sheet in sheets for v in sheet.values))
+    if len(sizes) < _WORTH_NUMPY:
+        order = sorted(range(len(sizes)), key=sizes.__getitem__)
+        return [sizes[place] for place in order], order
+    import numpy as np
+
+    places = np.argsort(sizes, kind="stable").astype(np.int64)
+    return array("d", np.asarray(sizes)[places].tobytes()), array("q", places.tobytes())
 
 
 class Index:

@@ -38,23 +38,26 @@ class Judge:
             self._found = {claim: cell for claim, cell in found if cell}
             self._keep_company(matchers)
         for matcher in matchers:
-            to = linked.get(matcher.claim)
-            self._record(matcher, self._by_link(matcher, to) if to else self._by_match(matcher))
+            claim = matcher.claim
+            self._record(
+                claim, self._by_link(matcher) if claim in linked else self._by_match(matcher)
+            )
 
         left = [m for m in matchers if m.claim not in self._outcomes and not m.claim.optional]
         for explain in (self._by_source, self._by_arithmetic, self._by_default):
             for matcher in left:
                 if matcher.claim not in self._outcomes:
-                    self._record(matcher, explain(matcher))
+                    self._record(matcher.claim, explain(matcher))
+        for claim in (matcher.claim for matcher in left if matcher.claim in linked):
+            self._record(claim, links.check_scope(self._outcomes.get(claim), linked[claim]))
         return self._outcomes
 
-    def _record(self, matcher: Matcher, outcome: Outcome | None) -> None:
+    def _record(self, claim: Claim, outcome: Outcome | None) -> None:
         if outcome is None:
             return
-        numeral = matcher.claim.numeral
-        self._outcomes[matcher.claim] = outcome
-        if outcome.status in ("derived", "given") and numeral.value >= 0:
-            self._explained.setdefault((numeral.value, numeral.percent), outcome)
+        self._outcomes[claim] = outcome
+        if outcome.status in ("derived", "given"):
+            self._explained.setdefault((claim.numeral.value, claim.numeral.percent), outcome)
 
     def _keep_company(self, matchers: list[Matcher]) -> None:
         tables: defaultdict[int, dict[Claim, Cell]] = defaultdict(dict)
@@ -80,10 +83,10 @@ class Judge:
     def _column_mates(self, claim: Claim) -> list[Cell]:
         return list(self._grids[id(claim.block)].column_mates(claim).values())
 
-    def _by_link(self, matcher: Matcher, to: Destination) -> Outcome:
+    def _by_link(self, matcher: Matcher) -> Outcome | None:
         claim, cell = matcher.claim, self._found.get(matcher.claim)
         if cell is None:
-            return links.check_scope(claim, to)
+            return None
         outcome = links.check_cell(claim, cell)
         if outcome.status != "traced":
             return outcome

@@ -55,6 +55,8 @@ def destination(link: Link, folder: str, sources: Sources) -> Destination:
     if sources.role(file) not in ("result", "data") or suffix not in SUFFIXES:
         reason = f"{file} is not a result file; save the value as JSON or CSV in outputs/"
         return _broken(reason) if pointed and sources.role(file) != "code" else Destination()
+    if not pointed and sources.role(file) == "data":
+        return Destination()  # a mention of the data, which may be far too large to search
     sheet = sources.sheet(file)
     if isinstance(sheet, str):
         return _broken(f"{file} was not read: {sheet}") if pointed else Destination()
@@ -87,7 +89,7 @@ def assign(
         firm = [claim for claim in inside if not claim.optional]
         if cell:
             agreeing = (c for c in inside if check_cell(c, cell).status == "traced")
-            results = [claim for claim in firm if not is_conventional(claim)] or firm
+            results = [claim for claim in firm if not _only_describes(claim, link, cell)]
             linked |= dict.fromkeys([*agreeing, *results][:1], to)
         elif to.sheet or to.target.problem:
             linked |= dict.fromkeys(
@@ -100,6 +102,13 @@ def assign(
         elif is_external(link):
             settled |= dict.fromkeys(firm, Outcome("given"))
     return linked, settled
+
+
+def _only_describes(claim: Claim, link: Link, cell: Cell) -> bool:
+    """Whether the number is part of a name for the target, as in [5-fold CV] or [95% CI]."""
+    worded = len(re.findall(r"(?<![\\\w])[^\W\d_]{2,}", link.text))
+    unlike = claim.numeral.whole and not claim.numeral.percent and not cell.value.is_integer()
+    return (worded > 0 and is_conventional(claim)) or (worded > 1 and unlike and cell.value < 1)
 
 
 def candidates(matcher: Matcher, to: Destination) -> list[Cell]:
@@ -129,15 +138,20 @@ def check_cell(claim: Claim, cell: Cell) -> Outcome:
 
 def _check_text(claim: Claim, text: str) -> Outcome:
     """A link to an entry that is not a number is sound if the number is part of that text."""
-    if any(claim.numeral.admits(n.value) for n in read_numerals(text[:10_000])):
+    numerals = read_numerals(text[:10_000])
+    if claim.written in re.findall(r"[\d.]+", text) or any(
+        claim.numeral.admits(n.value) for n in numerals
+    ):
         return Outcome("traced")
     held = f"the text {text[:60]!r}" if text else "nothing"
     return Outcome("contradicted", None, f"links to an entry that holds {held}. Link a number.")
 
 
-def check_scope(claim: Claim, to: Destination) -> Outcome:
-    """A number that is nowhere in the file or the rows that it links to."""
+def check_scope(outcome: Outcome | None, to: Destination) -> Outcome:
+    """A number that the linked file or rows do not hold, but which may follow from them."""
     file = to.sheet.file if to.sheet else ""
+    if outcome and outcome.evidence and outcome.evidence.file == file:
+        return outcome
     problem = f"is not in the linked part of {file}. Correct it, and link the value itself."
     return Outcome("unsupported", None, problem)
 

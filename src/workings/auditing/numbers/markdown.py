@@ -125,7 +125,8 @@ class _Reader:
             if rule == "link":
                 opening = next(t for t in made if t.type == "link_open")
                 label_end = opening.meta["label_end"]
-                links.append(Link(str(opening.attrs["href"]), glyphs[start].line))
+                label = token.content[start + 1 : label_end]
+                links.append(Link(str(opening.attrs["href"]), label, glyphs[start].line))
                 for index in range(start, label_end):
                     glyphs[index] = glyphs[index]._replace(link=links[-1])
                 shown[start], shown[label_end:end] = "", [""] * (end - label_end)

@@ -15,7 +15,7 @@ from workings.auditing.numbers.index import Index
 from workings.auditing.numbers.stored import Cell, Row, Sheet
 from workings.auditing.numbers.words import LEAD, name_of
 
-CHANCE = 0.04  # the largest probability of a coincidence that still counts as a match
+CHANCE = 0.05  # the largest probability of a coincidence that still counts as a match
 
 # What company adds to a score, in which a one-word name right beside the number is worth 1.
 _SAME_ROW, _SAME_COLUMN, _CITED = 0.7, 0.45, 0.3

@@ -40,6 +40,8 @@ def mention(numeral: Numeral, passage: Passage) -> Mention:
         return "nothing"
     if _CROSS_REFERENCE.search(before) and not numeral.percent and not 0 < numeral.value < 1:
         return "nothing"
+    if re.fullmatch(r"10{2,}", text[start:end].replace(",", "")) and before.endswith("per "):
+        return "nothing"
     if numeral.whole and _is_cited(before[-30:], text[start:end], after[:30]):
         return "nothing"
     if _is_in_formula(numeral, before, after, maths=passage.glyphs[start].maths):

@@ -55,6 +55,8 @@ class Numeral:
     rough: bool = False
     bound: Literal["", "<", ">"] = ""
     role: Role = ""
+    # Without brackets, as in 1.2 ± 0.3×10⁴, the first number may or may not share the power.
+    maybe_power: int = 0
     # Significant digits, among which a whole number's trailing zeros do not count.
     digits: int = field(init=False)
     # The furthest that a value can be from this number and still round to it.
@@ -63,7 +65,9 @@ class Numeral:
     def __post_init__(self) -> None:
         shown = str(round(abs(self.value) / self.step))
         digits = max(1, len(shown.rstrip("0") if self.whole else shown))
-        rounded = 10 ** max(0, len(shown) - max(digits, 2))
+        rounded = 10.0 ** max(0, len(shown) - max(digits, 2))
+        if self.rough and self.whole:  # "about 300" will do for 342, but "about 100" not for 140
+            rounded = max(rounded, min(10 ** (len(shown) - digits), 0.4 * int(shown)))
         # The slack admits a tie, rounded either way, that binary floats put just outside.
         reach = self.step * rounded / 2 * (1 + 1e-9) + abs(self.value) * 2e-15
         object.__setattr__(self, "digits", digits)
@@ -74,8 +78,8 @@ class Numeral:
         distance = abs(value - self.value)
         if not distance <= self.reach:
             return False
-        # 120 is no way to report a count of 123, though 12,000 will do for 12,034.
-        counted = self.whole and not self.rough and value == round(value) and abs(value) < 10_000
+        # 120 is no way to report a count of 123, though 1,200 will do for 1,234.
+        counted = self.whole and not self.rough and value == round(value) and abs(value) < 1000
         return distance < self.step if counted else True
 
     def admits(self, value: float) -> bool:
@@ -154,10 +158,8 @@ def _pair(left: Numeral, right: Numeral, link: re.Match[str], text: str) -> list
             return [replace(left, percent=True), replace(right, percent=True)]
         return [_raised(half, _exponent(shared["power"])) for half in (left, right)]
     own = re.search(_POWER, text[right.start : right.end], re.VERBOSE)
-    if own and own.start() and not left.scientific and left.value:
-        raised = _raised(left, _exponent(own[0]))
-        if link["spread"] or (raised.value < right.value and not (link["word"] and left.whole)):
-            left = raised
+    if own and own.start() and not left.scientific:
+        left = replace(left, maybe_power=_exponent(own[0]))
     return [left, right]
 
 

@@ -34,6 +34,7 @@ class Link:
     """A Markdown link. Two links to one target are still two links."""
 
     href: str
+    text: str
     line: int
 
 

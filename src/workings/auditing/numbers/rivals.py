@@ -19,10 +19,11 @@ def rival(matcher: Matcher, cell: Cell) -> Cell | None:
     if matcher.claim.listed:
         return None
     unannounced = _is_unannounced_spread(matcher, cell)
-    floor = matcher.naming(cell) + (-0.05 if unannounced else 0.15)
+    floor = matcher.naming(cell) + (-0.05 if unannounced else 0.05)
     better = [other for other in matcher.named if matcher.naming(other) > floor]
     company = matcher.company
-    if cell.row in company.rows or (is_spelled_out(matcher, cell) and len(company.taken) < 2):
+    drawn_on = cell.row in company.rows or any(sheet is cell.sheet for sheet, _ in company.columns)
+    if drawn_on or (is_spelled_out(matcher, cell) and len(company.taken) < 2):
         # Files often hold variants of one quantity, and a report need not say which it quotes.
         better = [other for other in better if other.sheet is cell.sheet]
     better = [
@@ -108,7 +109,8 @@ def _outnames(matcher: Matcher, challenger: Cell, cell: Cell) -> bool:
     """Whether the words, or the claim's neighbours, side with the challenger."""
     rows, taken = matcher.company.rows, matcher.company.taken
     spelled = is_spelled_out(matcher, challenger)
-    if challenger.column != cell.column and not spelled and not matcher.claim.spot:
+    measured = spelled and matcher.said(challenger.column, SENTENCE) >= 0.45
+    if challenger.column != cell.column and not measured and not matcher.claim.spot:
         return False
     if cell.row in rows and challenger.row not in rows and not _is_row_named(matcher, challenger):
         return False

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from workings.auditing.numbers.readers import MAX_VALUES, SUFFIXES, TEXTS, read_sheet, read_text
+from workings.auditing.numbers.readers import SUFFIXES, TEXTS, read_sheet, read_text
+from workings.auditing.numbers.sheets import MAX_VALUES
 from workings.auditing.numbers.stored import Sheet
 from workings.core.errors import WorkingsError
 from workings.core.verdicts import Finding

@@ -50,7 +50,7 @@ class Sheet:
         self.title = " ".join([*path.parts[1:-1][-1:], path.stem])
 
     def add(self, row: Row, leaves: list[Leaf], values: list[float]) -> None:
-        row.start = len(self.values)
+        row.start = self.rows[-1].end if self.rows else 0
         self.values.extend(values)
         self.leaves += leaves
         self.owners += [row] * len(values)

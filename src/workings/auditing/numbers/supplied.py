@@ -4,7 +4,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from workings.auditing.numbers.readers import ARRAYS, TABLES, TEXTS, TREES, table_sheet
+from workings.auditing.numbers.readers import ARRAYS, TABLES, TEXTS, TREES
+from workings.auditing.numbers.sheets import table_sheet
 from workings.auditing.numbers.sources import Sources
 from workings.auditing.numbers.stored import Sheet
 from workings.auditing.numbers.words import words

@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 from workings.auditing.numbers import links
-from workings.auditing.numbers.claims import Claim, find_claims
+from workings.auditing.numbers.claims import Claim
+from workings.auditing.numbers.finder import find_claims
 from workings.auditing.numbers.judging import Judge
 from workings.auditing.numbers.markdown import read_blocks
 from workings.auditing.numbers.outcomes import Outcome

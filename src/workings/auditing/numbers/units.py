@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from workings.auditing.numbers.numerals import read_numerals
+from workings.auditing.numbers.numerals import Numeral, read_numerals
 
 _PREFIXES = {"p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "c": -2, "": 0}
 _PREFIXES |= {"k": 3, "K": 3, "M": 6, "G": 9, "T": 12, "P": 15}
@@ -26,7 +26,11 @@ _MAGNITUDES = {"k": 3, "K": 3, "thousand": 3, "M": 6, "million": 6}
 _MAGNITUDES |= {"B": 9, "bn": 9, "billion": 9, "trillion": 12}
 _MAGNITUDES |= {f"{word}s": power for word, power in _MAGNITUDES.items() if len(word) > 2}
 _ANNOUNCED = re.compile(r"(?:[(\[][$€£]?|\bin |_|, )([^\W\d_]+)(?=[)\]/]|\s|$)")
-_PERCENT = re.compile(r"%|\bper ?cent|\bpct\b|\bpp\b|\bp\.p\.|\bpoints?\b|\bpts\b", re.IGNORECASE)
+_PERCENT = re.compile(
+    r"(?<![0-9])%|\bper ?cent|\bpct\b|\bpp\b|\bp\.p\.|\bpoints?\b|\bpts\b", re.IGNORECASE
+)
+_PER = {"‰": 1e3, "bps": 1e4, "basis points": 1e4, "ppm": 1e6, "per million": 1e6, "ppb": 1e9}
+_PARTS = re.compile("|".join([*_PER, r"per (10{0,2}(?:,?000){0,2})\b"]))
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -60,13 +64,19 @@ def is_percentage(name: str) -> bool:
     return bool(re.search(r"percent|pct|%", name, re.IGNORECASE))
 
 
-def scale_of(after: str, labels: str, *, percent: bool) -> Scale:
+def scale_of(numeral: Numeral, after: str, labels: str) -> Scale:
     """The scale that the text after a number, or else its table's labels, announce."""
     after = after.lstrip(" )]\n")
-    if percent or _PERCENT.match(after) or _PERCENT.search(labels):
+    if numeral.percent or _PERCENT.match(after) or _PERCENT.search(labels):
         return Scale((100.0, 1.0), percent=True)
     factors = [1.0]
-    for power in (n.value for n in read_numerals(labels) if n.scientific and n.value > 0):
+    if 0 < abs(numeral.maybe_power) < 300:
+        factors.append(10.0**-numeral.maybe_power)
+    if parts := _PARTS.search(f"{after[:30]} {labels}"):
+        factors.append(_PER.get(parts[0]) or float(parts[1].replace(",", "")))
+    for power in (
+        n.value for n in read_numerals(labels) if n.scientific and 1e-99 < n.value < 1e99
+    ):
         factors += [1 / power, power]  # authors disagree on what "×10³" over a column means
     following = _WORD.match(after)
     said = [following[0]] if following else _ANNOUNCED.findall(labels)
