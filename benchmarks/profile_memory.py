@@ -1,6 +1,7 @@
-"""Peak memory of profiling a 1 GB CSV, as saved plainly and by a European spreadsheet.
+"""Peak memory and speed of profiling a 1 GB CSV, as saved plainly and by a European spreadsheet.
 
-Usage: python benchmarks/profile_memory.py [MEGABYTES]. Exits 1 if either takes 500 MB or more.
+Usage: python benchmarks/profile_memory.py [MEGABYTES]. Exits 1 if either takes 500 MB or more, or
+is under 5 times as fast as reading a tenth of it row by row. Speeds are per second of CPU time.
 """
 
 import os
@@ -8,17 +9,20 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 TARGET_MB = 500
+TARGET_RATIO = 5
 BLOCK_ROWS = 50_000
 FORMS = {"UTF-8, commas": ("utf-8", ",", "."), "cp1252, semicolons": ("cp1252", ";", ",")}
 PROFILE = """
-import pathlib, sys
-from workings.profiling import profile
+import pathlib, sys, time
+from workings.profiling import profile, scan
+if sys.argv[2] == "rows":
+    scan.LARGE = float("inf")
+start = time.process_time()
 (table,) = profile(pathlib.Path(sys.argv[1])).files[0].tables
-print(table.rows, *(column.type for column in table.columns))
+print(time.process_time() - start, table.rows, *(column.type for column in table.columns))
 """
 HEADER = ["id", "site", "day", "treated", "mass", "dose", "length", "remark"]
 TYPES = "number text date boolean number number number text"
@@ -51,34 +55,36 @@ def write(path: Path, size: int, encoding: str, delimiter: str, decimal: str) ->
     return rows
 
 
-def measure(path: Path, rows: int) -> tuple[float, float]:
-    """The peak resident megabytes and the seconds of a process that profiles the file."""
-    start = time.perf_counter()
-    with subprocess.Popen([sys.executable, "-c", PROFILE, path], stdout=subprocess.PIPE) as child:
+def measure(path: Path, rows: int, way: str) -> tuple[float, float]:
+    """The peak resident megabytes and the MB/s of a process that profiles the file."""
+    command = [sys.executable, "-c", PROFILE, str(path), way]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         assert child.stdout
-        answer = child.stdout.read().decode().strip()
+        seconds, _, answer = child.stdout.read().decode().strip().partition(" ")
         usage = os.wait4(child.pid, 0)[2]
     if answer != f"{rows} {TYPES}":
         sys.exit(f"Wrong profile: {answer!r}, for {rows} rows of {TYPES}")
     unit = 1 if sys.platform == "darwin" else 1024
-    return usage.ru_maxrss * unit / 1e6, time.perf_counter() - start
+    return usage.ru_maxrss * unit / 1e6, path.stat().st_size / 1e6 / float(seconds)
 
 
 def main() -> int:
     size = int(sys.argv[1]) * 10**6 if sys.argv[1:] else 10**9
-    peaks = []
+    missed = False
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "large.csv"
         for name, form in FORMS.items():
+            _, by_rows = measure(path, write(path, size // 10, *form), "rows")
             rows = write(path, size, *form)
-            peak, seconds = measure(path, rows)
-            peaks.append(peak)
+            peak, speed = measure(path, rows, "blocks")
+            missed |= peak >= TARGET_MB or speed < TARGET_RATIO * by_rows
             print(
-                f"{name}: {path.stat().st_size / 1e6:,.0f} MB, {rows:,} rows, {seconds:.0f} s, "
-                f"peak {peak:.0f} MB (target under {TARGET_MB})",
+                f"{name}: {path.stat().st_size / 1e6:,.0f} MB, {rows:,} rows, "
+                f"peak {peak:.0f} MB (target under {TARGET_MB}), {speed:.0f} MB/s against "
+                f"{by_rows:.1f} row by row: {speed / by_rows:.1f} times (target {TARGET_RATIO})",
                 flush=True,
             )
-    return int(max(peaks) >= TARGET_MB)
+    return int(missed)
 
 
 if __name__ == "__main__":

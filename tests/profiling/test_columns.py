@@ -30,6 +30,17 @@ def test_infinity_and_overflow_stay_out_of_the_figures(column):
     assert column("1e308", "1.5e308").mean is None
 
 
+def test_the_note_on_odd_cells_does_not_depend_on_batches(column, monkeypatch):
+    monkeypatch.setattr(columns, "_BATCH_CELLS", 10)
+    assert "40 of 140 values" in column(*["n.b"] * 40, *range(100)).note
+
+
+def test_one_impossible_day_among_iso_dates_makes_text(column):
+    assert column("2024-01-01", "2024-02-30", "2024-03-01").type == "text"
+    found = column("2024-02-01 10:00", "2024-03-01 09:00", "2024-01-01 11:00")
+    assert (found.min, found.max) == ("2024-01-01T11:00:00", "2024-03-01T09:00:00")
+
+
 def test_booleans(column):
     found = column("TRUE", "true", "False", "True")
     assert (found.type, found.mean, found.distinct) == ("boolean", 0.75, 2)

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import filterfalse
+from itertools import filterfalse, islice
 from operator import mul
 from typing import NamedTuple, TypeVar
 from unicodedata import normalize
@@ -14,7 +14,6 @@ from workings.profiling.cells import kind
 from workings.profiling.dates import Dates
 from workings.profiling.keys import Fingerprint, fingerprints
 from workings.profiling.records import FALSE, TRUE, Column, Layout, Level, Table
-from workings.profiling.tables import RawTable
 
 MOST_CELLS = 500_000_000
 MOST_DISTINCT = 100_000
@@ -25,6 +24,7 @@ MOST_LEVELS = 10
 _TABLE_VALUES = 1_000_000
 _TABLE_CHARACTERS = 30_000_000
 _BATCH_CELLS = 10_000
+_MOST_ODD = 1000
 _BATCH_CHARACTERS = 8_000_000
 _INFINITY = re.compile(r"[-+−]?inf(?:inity)?", re.IGNORECASE)
 _SENTINELS = (-99, -999, -9999, -99999, -99.9, -999.9, -9999.9, -99.99, -999.99)
@@ -49,9 +49,10 @@ class Tally:
         self.counts: Counter[str] | None = Counter()
         self.dates: Dates | None = None
         self.odd: str | None = None
+        self._leading_odd: set[int] = set()
 
     def add(self, cells: Iterable[str], width: int) -> None:
-        """Take in more cells. `width` is the number of columns that share the memory."""
+        """Take in more cells, or a Counter of them. `width` columns share the memory."""
         counts = Counter(cells)
         self.markers.update(mark for mark in self.layout.missing if counts.pop(mark, 0))
         if not counts:
@@ -60,7 +61,7 @@ class Tally:
             self.dates = Dates(next(iter(counts)))
         self.present += counts.total()
         if self.numeric:
-            self._add_numbers(counts)
+            self._parse_numbers(counts, min(_MOST_ODD, most_distinct(width)))
         new = list(filterfalse(self.counts.__contains__, counts) if self.counts else counts)
         if self.dates:
             self.dates.add(new)
@@ -70,15 +71,27 @@ class Tally:
         if self.counts is not None:
             self.characters += sum(map(len, new))
             self.counts.update(counts)
-            most = max(FEW_DISTINCT, min(MOST_DISTINCT, _TABLE_VALUES // width))
+            most = most_distinct(width)
             if len(self.counts) > most or self.characters > _TABLE_CHARACTERS // width:
                 self.counts = None
 
-    def _add_numbers(self, counts: Counter[str]) -> None:
+    @property
+    def takes_numbers(self) -> bool:
+        """Whether a cell that is a number now counts by its value alone, not its spelling."""
+        return self.counts is None and self.numbers > 0 and not (self.dates and self.dates.spans)
+
+    def add_numbers(self, count: int, total: float, low: float, high: float) -> None:
+        self.numbers += count
+        self.total += total
+        self.low, self.high = min(self.low, low), max(self.high, high)
+
+    def _parse_numbers(self, counts: Counter[str], most_odd: int) -> None:
         values, weights = self._plain_numbers(counts), list(counts.values())
         if values is None:
             values, weights = [], []
             for cell, count in counts.items():
+                if hash(cell) in self._leading_odd:
+                    continue
                 if (value := self.layout.number(cell)) is not None:
                     values.append(value)
                     weights.append(count)
@@ -86,12 +99,15 @@ class Tally:
                     self.infinite += count
                 else:
                     self.odd = self.odd or cell
+                    if not values and not self.numbers:
+                        self._leading_odd.add(hash(cell))
+                    # Parsing goes on past some odd cells, so that the note can count them. Where
+                    # it stops must not depend on how the cells are batched.
+                    if len(self._leading_odd) > most_odd:
+                        self.numeric = False
+                        return
         if values:
-            self.numbers += sum(weights)
-            self.total += sum(map(mul, values, weights))
-            self.low, self.high = min(self.low, min(values)), max(self.high, max(values))
-        # Parsing goes on past a few odd cells, so that the note can count them.
-        self.numeric = self.numbers > 0 or self.odd is None
+            self.add_numbers(sum(weights), sum(map(mul, values, weights)), min(values), max(values))
 
     def _plain_numbers(self, cells: Counter[str]) -> list[float] | None:
         """All the cells as numbers at C speed, or None if some need a closer look."""
@@ -175,6 +191,14 @@ class Tally:
         }
 
 
+def most_distinct(width: int) -> int:
+    return max(FEW_DISTINCT, min(MOST_DISTINCT, _TABLE_VALUES // width))
+
+
+def most_rows(width: int) -> int:
+    return MOST_CELLS // max(1, width)
+
+
 def _is_amount(cell: str) -> bool:
     return kind(cell.strip("%$€£¥ ")) == "number"
 
@@ -221,16 +245,15 @@ def batches(rows: Iterable[T], cells: Callable[[T], Sequence[str]]) -> Iterator[
         yield batch
 
 
-def tally_rows(tallies: Sequence[Tally], rows: Iterable[Sequence[str]]) -> tuple[int, list[str]]:
-    """Feed rows of one cell per tally. Gives their count, and a note if the limit cut them off."""
-    count = 0
-    for batch in batches(rows, lambda row: row):
-        if count * len(tallies) >= MOST_CELLS:
-            return count, [cut_off(count)]
+def tally_rows(
+    tallies: Sequence[Tally], rows: Iterator[Sequence[str]], count: int = 0
+) -> tuple[int, list[str]]:
+    """Feed rows of one cell per tally, counting on from `count`. Notes if they are cut off."""
+    for batch in batches(islice(rows, most_rows(len(tallies)) - count), lambda row: row):
         for tally, cells in zip(tallies, zip(*batch, strict=True), strict=True):
             tally.add(cells, len(tallies))
         count += len(batch)
-    return count, []
+    return count, [] if next(rows, None) is None else [cut_off(count)]
 
 
 def cut_off(rows: int) -> str:
@@ -249,30 +272,3 @@ def summary(
         name=name, rows=rows, columns=columns, layout=layout, note=" ".join(notes) or None
     )
     return Summary(table, fingerprints(table, (tally.values() for tally in tallies.values())))
-
-
-def summarise(raw: RawTable) -> Summary:
-    """The statistics of a text table or a sheet."""
-    width = len(raw.header)
-    tallies = {name: Tally(raw.layout) for name in raw.header}
-    long = 0
-    cells: list[str] = []
-
-    def fitted() -> Iterator[list[str]]:
-        nonlocal long, cells
-        for cells in raw.rows(fit=False):
-            if len(cells) == width:
-                yield cells
-            else:
-                long += any(cells[width:])
-                yield (cells + [""] * width)[:width]
-
-    rows, notes = tally_rows(list(tallies.values()), fitted())
-    if long:
-        notes.append(f"{long:,} row(s) have cells beyond the last column, which are left out.")
-    delimiter = raw.layout.delimiter
-    if delimiter and not raw.name and any(delimiter in cell.partition("\n")[2] for cell in cells):
-        notes.append("The last row spans several lines: a quote in it may never be closed.")
-    seen = {""}.union(*(tally.markers for tally in tallies.values()))
-    layout = raw.layout.model_copy(update={"missing": tuple(sorted(seen))})
-    return summary(raw.name, rows, tallies, [*raw.notes, *notes], layout)

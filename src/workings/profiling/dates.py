@@ -1,6 +1,7 @@
 """Reading a column as dates, under every spelling that fits all of its values."""
 
 import re
+from collections import deque
 from collections.abc import Collection
 from datetime import UTC, datetime, time
 from functools import lru_cache
@@ -13,6 +14,8 @@ _DAYS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d", "%b %d, %Y", "%B %d, %Y"),
 )
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
+_ZEROS = str.maketrans("123456789", "0" * 9)
+_SORTABLE = re.compile(r"0000-00-00([T ]00:00(:00(\.0{1,6})?)?Z?)?")
 _CLOCK = re.compile(r" \d\d?:.*|$")
 
 
@@ -28,6 +31,8 @@ class Dates:
         self.spans: dict[tuple[str, str], list[datetime]] = {pair: [] for pair in formats}
 
     def add(self, cells: Collection[str]) -> None:
+        if self.spans:
+            cells = _extremes(cells)
         for pair, span in list(self.spans.items()):
             try:
                 moments = [*span, *(_parse(cell, *pair) for cell in cells)]
@@ -44,6 +49,20 @@ class Dates:
         if first.time() == last.time() == time():
             return "".join(pair), first.date().isoformat(), last.date().isoformat()
         return "".join(pair), first.isoformat(), last.isoformat()
+
+
+def _extremes(cells: Collection[str]) -> Collection[str]:
+    """The cells, or just two if all are ISO dates of one shape, which sort as text."""
+    shape = next(iter(cells), "").translate(_ZEROS)
+    if not _SORTABLE.fullmatch(shape):
+        return cells
+    if "\n".join(cells).translate(_ZEROS) != "\n".join([shape] * len(cells)):
+        return cells
+    try:
+        deque(map(datetime.fromisoformat, cells), maxlen=0)
+    except ValueError:
+        return cells
+    return min(cells), max(cells)
 
 
 def _parse(cell: str, day_format: str, clock_format: str) -> datetime:

@@ -18,6 +18,8 @@ from workings.profiling.header import MOST_FOOTER_ROWS, Row
 
 LONGEST_LINE = 16_000_000
 SAMPLE_ROWS = 1000
+TAIL = 1 << 16
+"""The bytes at a file's end in which a footer is looked for."""
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".psv"})
 
 _BLOCK = 1 << 16
@@ -39,10 +41,7 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         with self.open() as text:
-            for line in iter(partial(text.readline, LONGEST_LINE), ""):
-                if len(line) == LONGEST_LINE:
-                    raise ValueError(f"a line is longer than {LONGEST_LINE:,} characters")
-                yield line
+            yield from read_lines(text)
 
     def head(self) -> tuple[list[str], bool]:
         """The first lines, and whether they are all."""
@@ -60,10 +59,17 @@ class TextFile:
         """The last lines, or none if a quoted cell may span them."""
         with open_bytes(self.path, self.compression) as raw:
             mark = raw.read(2) if self.encoding == "utf-16" else b""
-            raw.seek(max(0, raw.seek(0, io.SEEK_END) - _BLOCK))
+            raw.seek(max(0, raw.seek(0, io.SEEK_END) - TAIL))
             text = (mark + raw.read()).decode(self.encoding, errors="replace")
         lines = io.StringIO(text, newline="").readlines()[1:][-10 * MOST_FOOTER_ROWS :]
         return [] if any(line.count('"') % 2 for line in lines) else lines
+
+
+def read_lines(text: io.TextIOWrapper) -> Iterator[str]:
+    for line in iter(partial(text.readline, LONGEST_LINE), ""):
+        if len(line) == LONGEST_LINE:
+            raise ValueError(f"a line is longer than {LONGEST_LINE:,} characters")
+        yield line
 
 
 def open_bytes(path: Path, compression: str | None) -> BinaryIO:

@@ -11,11 +11,11 @@ from pathlib import Path
 
 from workings.core.text import clip
 from workings.profiling import delimited, documents, tables
-from workings.profiling.columns import summarise
 from workings.profiling.contents import Contents
 from workings.profiling.keys import Fingerprint
 from workings.profiling.parquet import read_parquet
 from workings.profiling.records import Array, DataFile
+from workings.profiling.scan import summarise
 
 _SIGNATURES = {
     "npy": rb"\x93NUMPY",
@@ -139,7 +139,8 @@ def _read_text(path: Path, form: str) -> Contents:
             return documents.read_json(text)
     if found := tables.text_tables(text):
         names = {"\t": "tsv", None: "whitespace"}
-        return Contents([summarise(found[0])], format=names.get(found[0].layout.delimiter, "csv"))
+        form = names.get(found[0].layout.delimiter, "csv")
+        return Contents([summarise(found[0], text)], format=form)
     begins = f"It begins: {start.splitlines()[0][:100]}" if start else "It is blank."
     return Contents(note=f"Text, not a table. {begins}", format="text")
 

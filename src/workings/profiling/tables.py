@@ -50,20 +50,24 @@ class RawTable:
 
         Raises one of UNREADABLE if the file breaks off.
         """
-        width, layout = len(self.header), self.layout
-        offset, comment, footer = layout.offset, layout.comment, layout.footer
-        held: deque[list[str]] = deque()
-        for raw in self._source():
-            cells = list(map(str.strip, raw))
-            if not any(cells) or (comment and cells[0].startswith(comment)):
-                continue
-            if offset:
-                del cells[:offset]
-            if fit and len(cells) != width:
-                cells = (cells + [""] * width)[:width]
-            held.append(cells)
-            if len(held) > footer:
-                yield held.popleft()
+        width = len(self.header)
+        for cells in data_rows(self._source(), self.layout, self.layout.footer):
+            yield (cells + [""] * width)[:width] if fit and len(cells) != width else cells
+
+
+def data_rows(rows: Iterable[list[str]], layout: Layout, footer: int) -> Iterator[list[str]]:
+    """The rows stripped, less blank ones, comments and the last `footer`."""
+    offset, comment = layout.offset, layout.comment
+    held: deque[list[str]] = deque()
+    for raw in rows:
+        cells = list(map(str.strip, raw))
+        if not any(cells) or (comment and cells[0].startswith(comment)):
+            continue
+        if offset:
+            del cells[:offset]
+        held.append(cells)
+        if len(held) > footer:
+            yield held.popleft()
 
 
 def open_tables(path: Path) -> list[RawTable]:
