@@ -15,7 +15,7 @@ EFFECTS = {
     "odds_ratio": "odds ratio",
     "hedges_g": "Hedges' g",
     "cohens_dz": "Cohen's dz",
-    "eta_squared": "η²",
+    "eta_squared": "eta squared",
     "kendalls_w": "Kendall's W",
     "cramers_v": "Cramér's V",
 }
@@ -124,7 +124,7 @@ def _size(analysis: Analysis, result: Stored) -> str:
         return _slope(analysis, result)
     estimate = result.estimate(effect)
     if effect == "eta_squared":
-        return f"The share of variance that lies between the groups (η²) is {estimate}."
+        return f"The share of variance that lies between the groups (eta squared) is {estimate}."
     if effect in ("kendalls_w", "cramers_v"):
         return f"On a scale from none to complete, {EFFECTS[effect]} is {estimate}."
     second, first = code(result["second"]), code(result["first"])

@@ -39,7 +39,7 @@ def goals(question: str) -> Goals:
     asked = (list(filter(asks, parts)) or parts or [question])[:MOST_GOALS]
     return Goals(
         goals=tuple(
-            Goal(id=f"G{number}", statement=f"Address this: {clause}", quote=clause)
+            Goal(id=f"G{number}", statement=clause, quote=clause)
             for number, clause in enumerate(asked, 1)
         )
     )
@@ -54,9 +54,11 @@ def grounding(call: Call) -> Grounding:
     """It can find papers and cannot read them, so its notes name papers and nothing else."""
     found: dict[str, tuple[str, ...]] = {}
     for goal in _standing(call)[:_MOST_QUERIES]:
+        if call.search is None:
+            break
         telling = dict.fromkeys(filter(words.is_telling, words.texts(goal.quote or goal.statement)))
         try:
-            results = call.harness.search(" ".join(list(telling)[:_QUERY_WORDS]))
+            results = call.search(" ".join(list(telling)[:_QUERY_WORDS]))
         except WorkingsError:
             continue
         found[goal.id] = tuple(paper.key for paper in results.papers)[:MOST_PAPERS]

@@ -142,7 +142,7 @@ def _tests(what: str, parts: Parts) -> list[str]:
 
 
 def _capital(name: str) -> str:
-    return name[0].upper() + name[1:] if name.isascii() else name
+    return name[0].upper() + name[1:]
 
 
 def _cautions(result: Stored) -> list[str]:

@@ -65,7 +65,8 @@ def analyse(frames: Mapping[str, pd.DataFrame], analyses: Sequence[Analysis]) ->
     with warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         for analysis in analyses:
-            results[analysis.key] = _finite(_one(frames[analysis.table], analysis))
+            about = {"outcome": analysis.outcome or None, "predictor": analysis.predictor or None}
+            results[analysis.key] = _finite(about | _one(frames[analysis.table], analysis))
     family = [test for result in results.values() for test in tests(result)]
     for test, corrected in zip(family, holm([test["p"] for test in family]), strict=True):
         test |= {"p_holm": corrected, "significant": corrected < ALPHA}
