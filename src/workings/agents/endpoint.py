@@ -20,6 +20,8 @@ _PROVIDERS: dict[str, tuple[Api, str, str]] = {
     "openai": ("responses", "OPENAI", _OPENAI),
     "openai-chat": ("chat", "OPENAI", _OPENAI),
 }
+# Any other word before a colon is part of a server's own name for a model, as in `mistral:7b`.
+_SERVERS = ("ollama", "vllm", "openrouter")
 # An agent deals with an overflow or a rejected request itself, and at once.
 _FINAL = (*get_args(Passing), "bad_key", "quota")
 
@@ -40,7 +42,7 @@ class Endpoint:
         if provider in _PROVIDERS and name:
             model = name
         elif choice.base_url:
-            provider = "openai-chat"
+            provider, model = "openai-chat", name if provider in _SERVERS else model
         else:
             return None
         api, variables, url = _PROVIDERS[provider]

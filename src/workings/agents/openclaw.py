@@ -7,11 +7,13 @@ import uuid
 from collections import deque
 from pathlib import Path
 
-from workings.agents.command import MAX_REPLY_BYTES, MAX_TRANSCRIPT_BYTES
+from workings.agents.command import MAX_REPLY_BYTES
 from workings.agents.endpoint import Endpoint, Line, models
 from workings.agents.program import Program
 from workings.agents.protocol import STOPPED, Call, Metering, Reply
 from workings.agents.stream import LINGER_SECONDS, continued
+from workings.agents.transcript import keep
+from workings.core.budget import Usage
 from workings.core.settings import AgentChoice
 from workings.core.steps import Failure
 from workings.core.text import clip
@@ -69,7 +71,9 @@ class OpenClaw:
             place(call.home, f"{_FOLDER}/openclaw.json", json.dumps(_settings(endpoint, line)))
             place(call.home, f"{_FOLDER}/prompt.md", call.prompt)
             reply = line.explained(self._run(line, session))
-        kept = session if line.answered or not reply.failure else call.conversation
+        if not reply.failure and not line.answered:
+            line.spend(Usage(cost_usd=None), endpoint.model)  # It found a way round the proxy.
+        kept = session if line.answered else call.conversation
         return Reply(reply.text, reply.failure, kept), line.answered
 
     def _run(self, line: Line, session: str) -> Reply:
@@ -77,23 +81,15 @@ class OpenClaw:
         command = [*self._program.command, "agent", "--local", "--json", "--timeout", "0"]
         command += ["--session-id", session, "--message-file", str(state / "prompt.md")]
         env = {**_ENV, "OPENCLAW_STATE_DIR": str(state), _TOKEN_VARIABLE: line.proxy.token}
-        with call.transcript.open("ab", buffering=0) as transcript:
-            output = _Output()
-
-            def keep(text: str) -> str:
-                text = text.replace(line.proxy.token, "[token]")
-                if transcript.tell() < MAX_TRANSCRIPT_BYTES:
-                    transcript.write(text.encode() + b"\n")
-                return text
-
-            call.harness.activity("OpenClaw is starting, which can take a minute.")
-            code = run(
-                self._program.inside(call.sandbox).plus(env=env),
-                command,
-                stdout=by_line(lambda text: output.take(keep(text))),
-                stderr=by_line(lambda text: output.complaints.append(keep(text))),
-                stop=lambda: line.stopped() or output.lingers,
-            )
+        output = _Output()
+        call.harness.activity("OpenClaw is starting, which can take a minute.")
+        code = run(
+            self._program.inside(call.sandbox).plus(env=env),
+            command,
+            stdout=by_line(lambda text: output.take(keep(call, line.proxy, text))),
+            stderr=by_line(lambda text: output.complaints.append(keep(call, line.proxy, text))),
+            stop=lambda: line.stopped() or output.lingers,
+        )
         if output.result:
             return _reply(output.result)
         if code is None:

@@ -12,7 +12,9 @@ from workings.core.settings import AgentChoice
 from workings.core.steps import Failure
 from workings.metering import Tokens, classify
 from workings.metering.tokens import Fields, count, fields
+from workings.store.files import place
 
+_FOLDER = ".config/openscience"
 # Without `--workspace project` its files land in a scratch folder of its own.
 _FLAGS = ("run", "--format", "json", "--auto-approve", "--workspace", "project")
 # These need an account with its makers, or rent machines.
@@ -50,12 +52,13 @@ class OpenScience:
         command += (
             ["--session", call.conversation] if call.conversation else ["--title", "Workings"]
         )
+        # Its own sandbox adds nothing inside ours. Only this file can turn that off.
+        place(call.home, f"{_FOLDER}/openscience.json", '{"sandbox": {"enabled": false}}')
         with endpoint.opened(call) as line:
             sandbox = self._program.inside(line.call.sandbox)
             settings = opencode.through(endpoint, line.proxy)
-            # Its own sandbox adds nothing inside ours, and hides the socket of `workings exec`.
-            settings["sandbox"] = {"enabled": False}
             env = opencode.environment("OPENSCIENCE", settings, _REMOTE_TOOLS)
+            env["OPENSCIENCE_CONFIG_DIR"] = str(call.home / _FOLDER)
             env["OPENSCIENCE_SKIP_ENVIRONMENT_BOOTSTRAP"] = "1"
             stream = _Events(line.call, endpoint.upstream.prices, line.proxy)
             return line.explained(follow(stream, sandbox.plus(env=env), command)), stream.answered

@@ -29,7 +29,7 @@ _INSTALL = {
     "claude": "npm install -g @anthropic-ai/claude-code",
     "codex": "npm install -g @openai/codex",
     "openclaw": "npm install -g openclaw",
-    "openscience": "npm install -g @synsci/openscience",
+    "openscience": "follow the guide of synthetic-sciences/openscience",
 }
 _KEY_VARIABLES = {
     "claude": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from workings.cli.runs import Agent, AgentCommand, BaseUrl, Config, Json, Model, NoSandbox
+from workings.cli.options import Agent, AgentCommand, BaseUrl, Config, Json, Model, NoSandbox
 
 
 def doctor(
@@ -36,7 +36,7 @@ def doctor(
     found = diagnose(load_settings(given, config))
     lines = []
     for part in found.parts:
-        mark = "ok" if part.ok else "FAILED" if part.needed else "absent"
+        mark = "ok" if part.ok else "FAILED" if part.needed else "note"
         said = "  ".join(filter(None, (part.version, " ".join(part.message.split()))))
         lines.append(f"{mark:<8}{part.name:<19}{said}".rstrip())
     lines += ["", f"A run with these settings {'can start' if found.ready else 'cannot work'}."]

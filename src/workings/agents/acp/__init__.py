@@ -2,15 +2,16 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from workings.agents import opencode
 from workings.agents.acp.channel import connect
 from workings.agents.acp.turn import HELLO, VERSION, Turn
-from workings.agents.command import MAX_TRANSCRIPT_BYTES
 from workings.agents.endpoint import Endpoint, models
 from workings.agents.program import Program, split
 from workings.agents.protocol import Call, Metering, Reply
+from workings.agents.transcript import keep
 from workings.core.errors import WorkingsError
 from workings.core.settings import AgentChoice
 from workings.core.text import clip, printable
@@ -81,13 +82,5 @@ class Acp:
     def _turn(self, call: Call, proxy: Proxy | None, env: dict[str, str]) -> Reply:
         sandbox = self._program.inside(call.sandbox)
         sandbox = sandbox.plus(env={**env, "WORKINGS_MODEL": call.model or ""})
-        with call.transcript.open("ab", buffering=0) as transcript:
-
-            def keep(line: str) -> str:
-                line = line.replace(proxy.token, "[token]") if proxy else line
-                if transcript.tell() < MAX_TRANSCRIPT_BYTES:
-                    transcript.write(line.encode() + b"\n")
-                return line
-
-            with connect(sandbox, self._program.command, keep) as channel:
-                return Turn(call, channel, proxy).take()
+        with connect(sandbox, self._program.command, partial(keep, call, proxy)) as channel:
+            return Turn(call, channel, proxy).take()

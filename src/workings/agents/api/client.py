@@ -1,6 +1,7 @@
 """One request to a model: streamed, counted, classified, and given up when the harness stops."""
 
 import json
+import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import wait
 from contextlib import ExitStack, contextmanager
@@ -18,7 +19,8 @@ from pydantic_ai.usage import RequestUsage
 from workings.agents.api.providers import direct, proxied, without_secrets
 from workings.agents.api.tools import TOOLS
 from workings.agents.endpoint import Endpoint
-from workings.agents.protocol import STOPPED, Call, Harness
+from workings.agents.protocol import STOPPED, Call
+from workings.agents.transcript import keep
 from workings.core.settings import AgentChoice
 from workings.core.steps import Failure, FailureKind
 from workings.metering import Prices, Proxy, Tokens, classify
@@ -26,6 +28,7 @@ from workings.metering import Prices, Proxy, Tokens, classify
 _POLL_SECONDS = 0.05
 # The call that reaches a cap is paid for, so its last bytes are worth a moment's wait.
 _GRACE_SECONDS = 0.5
+_PROGRESS_SECONDS = 15
 # Retries and the limit on silence are the engine's.
 _SETTINGS = ModelSettings(max_retries=0, timeout=7 * 24 * 3600, cache=True)
 _KINDS: dict[type[Exception], FailureKind] = {
@@ -43,22 +46,22 @@ class Client:
     """Where there is a `proxy`, it does the counting."""
 
     choice: AgentChoice
-    harness: Harness
+    call: Call
     model: Model
     proxy: Proxy | None
     portal: BlockingPortal
 
     def ask(self, messages: Sequence[ModelMessage]) -> ModelResponse | Failure:
-        if self.harness.stopped():
+        if self.call.harness.stopped():
             return STOPPED
         answer = self.portal.start_task_soon(self._stream, messages)
         while not wait([answer], _POLL_SECONDS).done:
-            if self.harness.stopped() and not wait([answer], _GRACE_SECONDS).done:
+            if self.call.harness.stopped() and not wait([answer], _GRACE_SECONDS).done:
                 answer.cancel()
                 return STOPPED
         if (error := answer.exception()) is None:
             return (self.proxy and self.proxy.failure) or answer.result()
-        if self.harness.stopped():
+        if self.call.harness.stopped():
             return STOPPED
         return (self.proxy and self.proxy.failure) or self._classify(error)
 
@@ -74,20 +77,29 @@ class Client:
             model_request_parameters=ModelRequestParameters(function_tools=offered),
             instrument=False,
         ) as stream:
+            shown = time.monotonic()
             try:
                 async for _ in stream:
-                    self.harness.activity()
+                    self.call.harness.activity()
+                    if time.monotonic() - shown > _PROGRESS_SECONDS:
+                        shown = time.monotonic()
+                        self.call.harness.activity("The model is still writing.")
             finally:
+                answer = stream.get()
+                self.log(type="answer", parts=[vars(part) for part in answer.parts])
                 if not self.proxy:
-                    self._count(stream.get().usage)
-            return stream.get()
+                    self._count(answer.usage)
+        return answer
+
+    def log(self, **event: object) -> None:
+        keep(self.call, self.proxy, json.dumps(event, default=str))
 
     def _count(self, usage: RequestUsage) -> None:
         cached, written = usage.cache_read_tokens, usage.cache_write_tokens
         fresh = max(usage.input_tokens - cached - written, 0)
         tokens = Tokens(fresh, cached, written, usage.output_tokens, usage.cache_write_1h_tokens)
         name = self.model.model_name
-        self.harness.spend(
+        self.call.harness.spend(
             Prices(self.choice.tariff, self.model.base_url).usage(tokens, name), name
         )
 
@@ -118,4 +130,4 @@ def connect(choice: AgentChoice, call: Call) -> Iterator[Client]:
         # An event loop on a thread of its own, since a notebook already runs one on this thread.
         portal = stack.enter_context(start_blocking_portal())
         stack.enter_context(portal.wrap_async_context_manager(model))
-        yield Client(choice, call.harness, model, proxy, portal)
+        yield Client(choice, call, model, proxy, portal)

@@ -1,8 +1,6 @@
 """The agent's loop: ask the model, run its tools, and go on until it has no more to run."""
 
-import json
 import re
-from collections.abc import Callable
 from contextlib import suppress
 
 from pydantic_ai.messages import ModelResponse, ToolCallPart
@@ -10,7 +8,6 @@ from pydantic_ai.messages import ModelResponse, ToolCallPart
 from workings.agents.api.client import Client
 from workings.agents.api.conversation import Conversation, Round, recall
 from workings.agents.api.tools import Result, use
-from workings.agents.command import MAX_TRANSCRIPT_BYTES
 from workings.agents.protocol import Call, Reply
 from workings.core.reasoning import without_reasoning
 from workings.core.steps import Failure
@@ -47,13 +44,7 @@ def converse(call: Call, client: Client) -> Reply:
     if call.conversation and not earlier:
         call.harness.activity("The conversation cannot be continued, so a fresh one starts.")
     conversation = Conversation(call.prompt, earlier)
-    with call.transcript.open("ab", buffering=0) as transcript:
-
-        def keep(**event: object) -> None:
-            if transcript.tell() < MAX_TRANSCRIPT_BYTES:
-                transcript.write(json.dumps(event, default=str).encode() + b"\n")
-
-        text, failure = _work(call, client, conversation, keep)
+    text, failure = _work(call, client, conversation)
     if failure is _STUCK:
         return Reply(text, failure)  # Its own repetitions would only lead it on.
     name = call.conversation
@@ -63,27 +54,24 @@ def converse(call: Call, client: Client) -> Reply:
     return Reply(text, failure, name)
 
 
-def _work(
-    call: Call, client: Client, conversation: Conversation, keep: Callable[..., None]
-) -> tuple[str, Failure | None]:
+def _work(call: Call, client: Client, conversation: Conversation) -> tuple[str, Failure | None]:
     rut, text = _Rut(), ""
     while not rut.stuck:
-        answer = client.ask(conversation.messages())
+        answer = _whole(client.ask(conversation.messages()))
         if isinstance(answer, Failure):
-            keep(type="failure", kind=answer.kind, message=answer.message)
+            client.log(type="failure", kind=answer.kind, message=answer.message)
             if _mended(call, conversation, answer):
                 continue
             return text, answer
-        keep(type="answer", model=answer.model_name, parts=[vars(part) for part in answer.parts])
         text = answer.text or ""
         call.harness.activity(without_reasoning(text))
         results = []
         for asked in answer.tool_calls:
             results.append(rut.noted(asked, use(call, asked.tool_name, asked.args)))
-            keep(type="result", tool_call_id=asked.tool_call_id, text=results[-1].text)
+            client.log(type="result", tool_call_id=asked.tool_call_id, text=results[-1].text)
         conversation.rounds.append(Round(answer, results))
         if not results:
-            return text, _unfinished(answer)
+            return text, None
     return text, _STUCK
 
 
@@ -96,11 +84,12 @@ def _mended(call: Call, conversation: Conversation, failure: Failure) -> bool:
     return bool(blind) and conversation.drop_images("This model cannot take it. Do without.")
 
 
-def _unfinished(answer: ModelResponse) -> Failure | None:
+def _whole(answer: ModelResponse | Failure) -> ModelResponse | Failure:
+    """A last message that was cut short is none. Local servers cut it at a full context."""
+    if isinstance(answer, Failure) or answer.tool_calls:
+        return answer
     if answer.finish_reason == "length":
-        return Failure(
-            kind="overflow", message="the model's answer was cut off at its length limit"
-        )
+        return Failure(kind="overflow", message="the model's answer ran into its length limit")
     if answer.finish_reason in ("content_filter", "error"):
         return Failure(kind="crash", message=f"the model's answer ended in {answer.finish_reason}")
-    return None
+    return answer
