@@ -102,7 +102,7 @@ class Scripted:
 
         env = {
             "WORKINGS_CAPABILITY": call.capability,
-            "STEP": str(int(call.transcript.parent.name)),
+            "STEP": str(int(call.transcript.parent.name)),  # For a critic, its consultation.
             "MODEL": call.model or "",
             "CONVERSATION": call.conversation or "",
         }

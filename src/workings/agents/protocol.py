@@ -1,9 +1,9 @@
 """What the engine asks of an agent, and what it offers one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from pydantic import JsonValue
 
@@ -11,6 +11,9 @@ from workings.core.budget import Usage
 from workings.core.steps import Execution, Failure
 from workings.core.task import Task
 from workings.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from workings.literature import Results
 
 # Usage is known after each model call, only when the agent has finished, or never.
 Metering = Literal["live", "end-of-step", "none"]
@@ -39,7 +42,8 @@ class Call:
     `schema` is the JSON Schema of the reply, where one is wanted; the prompt states it too, and the
     engine validates. `results` holds the latest structured reply of each earlier capability, and
     `feedback` what people asked for at gates, oldest first; the prompt names both. `transcript` is
-    the file to which the agent's raw output is appended.
+    the file to which the agent's raw output is appended. `search` is `workings search`, where the
+    step may use it.
     """
 
     prompt: str
@@ -49,6 +53,7 @@ class Call:
     harness: Harness
     transcript: Path
     results: Mapping[str, JsonValue]
+    search: Callable[[str], "Results"] | None = None
     feedback: Sequence[str] = ()
     model: str | None = None
     conversation: str | None = None

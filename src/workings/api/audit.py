@@ -1,12 +1,101 @@
 """Auditing a run, a workspace or a report."""
 
+import math
+import os
 from pathlib import Path
 
 from workings.auditing import Audit, Examination, open_study
+from workings.core.budget import parse_duration
+from workings.core.errors import WorkingsError
+from workings.core.replay import Replay
 
 __all__ = ["Audit", "audit"]
 
+DEFAULT_TIMEOUT = "30m"
 
-def audit(path: str | Path) -> Audit:
-    """Traces a report's numbers and checks its files. Nothing under `path` is changed."""
-    return Examination(open_study(path)).conclude()
+
+def audit(
+    path: str | Path,
+    *,
+    replay: bool = False,
+    command: str | None = None,
+    timeout: str | float | None = None,
+    python: str | Path | None = None,
+    sandbox: bool = True,
+    html: str | Path | None = None,
+) -> Audit:
+    """Traces a report's numbers and checks its files, which it never changes.
+
+    Only `replay` runs code: `command`, or else code/run.sh, within `timeout` (seconds, or as in
+    "90m"). `html` is where to write the report with its evidence as one page.
+    """
+    for flag, value in {"--command": command, "--timeout": timeout, "--python": python}.items():
+        if value is not None and not replay:
+            raise WorkingsError(f"{flag} is for a replay, which runs the code. Add --replay.")
+    seconds = _seconds(DEFAULT_TIMEOUT if timeout is None else timeout)
+    page = _page_path(html) if html is not None else None
+    examination = Examination(open_study(path))
+    if replay:
+        replayed: Replay | None = _replay(examination, command, seconds, python, sandbox)
+    else:
+        replayed = examination.history.recorded_replay() if examination.history else None
+    found = examination.conclude(replayed)
+    if page:
+        from workings.auditing.page import render_page
+
+        page.parent.mkdir(parents=True, exist_ok=True)
+        page.write_text(render_page(examination, found), encoding="utf-8", errors="replace")
+    return found
+
+
+def _seconds(timeout: str | float) -> float:
+    try:
+        seconds = parse_duration(timeout)
+    except ValueError as error:
+        raise WorkingsError(f"Bad --timeout: {error}.") from None
+    if not isinstance(seconds, int | float) or not 0 < seconds < math.inf:
+        raise WorkingsError("--timeout must be more than zero, as in 20s, 90m or 2h.")
+    return seconds
+
+
+def _page_path(given: str | Path) -> Path:
+    """Only a page is ever overwritten, so a slip cannot cost the report."""
+    path = Path(given).expanduser()
+    if path.is_dir() or (path.is_file() and path.suffix.lower() not in (".html", ".htm")):
+        raise WorkingsError(
+            f"{given} exists and is not a page. Give --html a name like audit.html."
+        )
+    return path
+
+
+def _replay(
+    examination: Examination,
+    command: str | None,
+    seconds: float,
+    python: str | Path | None,
+    sandbox: bool,
+) -> Replay:
+    from workings.auditing.replaying import Conditions, replay
+    from workings.sandbox import probe
+    from workings.sandbox.environment import find_python
+
+    if sandbox and (obstacle := probe()):
+        raise WorkingsError(
+            f"There is no sandbox: {obstacle}. The study's code would have all your rights. "
+            "Mend that, or accept it with --no-sandbox."
+        )
+    chosen = None if python is None else str(python)
+    if chosen and "/" in chosen:
+        chosen = str(Path(chosen).expanduser().absolute())
+    history = examination.history
+    recorded = history.state.settings.python if history else None
+    # A Python is asked about itself outside the sandbox, so a run may not bring its own.
+    if history and recorded and chosen is None and "/" in recorded:
+        spellings = (
+            Path(os.path.realpath(Path(recorded).parent)),
+            Path(os.path.realpath(recorded)),
+        )
+        if any(path.is_relative_to(history.folder.root) for path in spellings):
+            raise WorkingsError(f"The run's Python, {recorded}, is inside it. Give --python.")
+    find_python(chosen or recorded)
+    return replay(examination, Conditions(seconds, sandbox, command, chosen))

@@ -8,6 +8,7 @@ __all__ = ["CHECKS", "Check", "Scene", "find_check"]
 
 CHECKS = {
     "audit": "workings.checks.audit:audit",
+    "citations": "workings.checks.citations:citations",
     "criteria": "workings.checks.criteria:criteria",
     "critique": "workings.checks.critique:critique",
     "executions": "workings.checks.executions:executions",

@@ -1,15 +1,45 @@
-"""The audit, as a check."""
+"""The audit, as a check. With the option `replay` it also runs the code again."""
 
+from workings.auditing import Examination, Study
+from workings.auditing.history import History
+from workings.auditing.workspace import Workspace
 from workings.checks.protocol import Scene
-from workings.core.layout import REPORT
-from workings.core.report import is_generated
-from workings.core.verdicts import Finding, Verdict
-from workings.store import read_text
+from workings.core.replay import Replay
+from workings.core.verdicts import Verdict
+
+# Kept back from the deadline, for ending the processes and delivering the report.
+_SPARE_SECONDS = 3.0
+# A replay that hangs must not use up a long deadline.
+_LEAST_LIMIT = 600.0
+_MOST_SLOWDOWN = 10
 
 
 def audit(scene: Scene) -> Verdict:
-    text = read_text(scene.folder.workspace, REPORT)
-    if text and text.strip() and not is_generated(text):
-        return Verdict.of([])
-    message = "no agent has written the report"
-    return Verdict.of([Finding(kind="no_report", severity="error", file=REPORT, message=message)])
+    history = History(scene.folder, scene.state, scene.store)
+    examination = Examination(Study(Workspace(scene.folder.workspace), history=history))
+    replay = history.recorded_replay()
+    if scene.options.get("replay") and _is_worth_replaying(examination, replay):
+        replay = _replay(scene, examination, history)
+    findings = examination.conclude(replay).findings
+    return Verdict.of(list(findings)).model_copy(update={"replay": replay})
+
+
+def _is_worth_replaying(examination: Examination, earlier: Replay | None) -> bool:
+    cited = examination.cited
+    if earlier and earlier.summary.state != "not_done":
+        return not cited.values.keys() <= {(each.file, each.where) for each in earlier.grades}
+    return examination.has_report and bool(examination.workspace.files("result"))
+
+
+def _replay(scene: Scene, examination: Examination, history: History) -> Replay:
+    from workings.auditing.replaying import Conditions, replay
+
+    limit = max(_LEAST_LIMIT, _MOST_SLOWDOWN * (history.expected_seconds() or 0))
+    passed = scene.state.settings.pass_env
+    conditions = Conditions(
+        seconds=max(min(scene.seconds - _SPARE_SECONDS, limit), 0),
+        confined=scene.sandbox.confined,
+        env={name: value for name, value in scene.sandbox.env.items() if name in passed},
+        stopped=scene.stopped,
+    )
+    return replay(examination, conditions)

@@ -7,11 +7,13 @@ from pydantic import JsonValue
 
 from workings.checks.evidence import Evidence
 from workings.checks.protocol import Scene
-from workings.core.layout import REPORT
+from workings.core.events import Amended
+from workings.core.layout import CRITERIA, REPORT
+from workings.core.report import link_from_report
 from workings.core.reviews import Opinion, Review
 from workings.core.rubric import Criterion, Rubric
 from workings.core.steps import Failure
-from workings.core.text import clip
+from workings.core.text import as_prose, clip
 from workings.core.verdicts import Finding, Judgement, Passage, Verdict
 
 
@@ -26,12 +28,14 @@ def criteria(scene: Scene) -> Verdict:
     judgements = tuple(
         kept[each.id] or _judge(each, opinions[each.id], evidence) for each in rubric.criteria
     )
+    final = scene.step is None
     results = {judgement.result for judgement in judgements}
     worst = "inconclusive" if "inconclusive" in results else "supported"
     return Verdict(
         result="refuted" if "refuted" in results else worst,
-        findings=tuple(_findings(rubric, judgements, final=scene.step is None)),
+        findings=tuple(_findings(rubric, judgements, final=final)),
         judgements=judgements,
+        attachments={CRITERIA: _table(judgements, scene.state.amendments)} if final else {},
     )
 
 
@@ -67,7 +71,7 @@ def _review(scene: Scene, due: list[Criterion], evidence: Evidence) -> dict[str,
     faults: JsonValue = {each.id: clip("; ".join(evidence.faults(each)), 150) for each in due}
     reply = scene.ask({"subject": faults})
     if isinstance(reply, Failure):
-        return dict.fromkeys(ids, f"it was not judged: {reply.message}")
+        return dict.fromkeys(ids, f"not judged: {reply.message.rstrip('.')}")
     opinions = {opinion.criterion: opinion for opinion in Review.model_validate(reply).opinions}
     return {name: opinions.get(name, "the reviewer passed over it") for name in ids}
 
@@ -115,6 +119,32 @@ def _findings(rubric: Rubric, judgements: Sequence[Judgement], *, final: bool) -
                 message=f"{name} is unmet: {judgement.gap or 'no reason was given'}. "
                 f"It is met when: {criterion.satisfaction_condition}",
             )
-        elif judgement.result == "inconclusive" and final:
-            message = f"{name} is inconclusive: {judgement.gap}"
-            yield Finding(kind="criterion_inconclusive", severity="warning", message=message)
+    undecided = [each for each in judgements if final and each.result == "inconclusive"]
+    for gap in dict.fromkeys(each.gap for each in undecided):
+        names = ", ".join(each.criterion for each in undecided if each.gap == gap)
+        message = f"{names}: inconclusive ({gap or 'no reason was given'})"
+        yield Finding(kind="criterion_inconclusive", severity="warning", message=message)
+
+
+def _table(judgements: Sequence[Judgement], amendments: Sequence[Amended]) -> str:
+    lines = [
+        "# Criteria",
+        "",
+        "| Criterion | Priority | Verdict | Evidence | Gap |",
+        "|---" * 5 + "|",
+    ]
+    for each in judgements:
+        evidence = "; ".join(
+            link_from_report(cited.file)
+            + f" “{as_prose(clip(cited.quote, 200))}”" * bool(cited.quote)
+            for cited in each.evidence
+        )
+        name = as_prose(f"{each.criterion}: {each.title}")
+        cells = (name, each.priority, each.standing, evidence, as_prose(each.gap))
+        lines.append(f"| {' | '.join(cells)} |")
+    if amendments:
+        lines += ["", "## Amendments", ""]
+        lines += [
+            f"- {each.at[:10]}, {each.capability}: {as_prose(each.reason)}" for each in amendments
+        ]
+    return "\n".join([*lines, ""])

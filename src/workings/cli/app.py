@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from workings.cli import audit, doctor, profile, recipes, runs, search
+from workings.cli import audit, doctor, profile, recipes, rubric, runs, search
 
 app = typer.Typer(
     add_completion=False,
@@ -41,6 +41,8 @@ for command in (
     audit.audit,
     profile.profile,
     search.search,
+    rubric.rubric,
+    rubric.amend,
     recipes.recipes,
     doctor.doctor,
 ):

@@ -26,5 +26,6 @@ def recipes(
             lines += [f"    {capability.objective}", f"    attempts: {capability.attempts}"]
             lines += [f"    check: {use.name} ({use.mode})" for use in capability.checks]
             lines += ["    gate"] * capability.gate
-        lines += ["", f"at the end: {', '.join(use.name for use in chosen[0].final)}"]
+        lines += ["", f"variants: {', '.join(chosen[0].variants) or 'none'}"]
+        lines += [f"at the end: {', '.join(use.name for use in chosen[0].final)}"]
     print(printable("\n".join(lines)))

@@ -6,46 +6,40 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-Run = Annotated[Path, Argument(help="The run's folder.", metavar="RUN")]
-Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
-Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")]
-Agent = Annotated[
-    str | None,
-    Option(
-        metavar="NAME",
-        help="baseline (default), claude, codex, api, acp, openclaw, openscience or command.",
-    ),
-]
-Model = Annotated[str | None, Option(metavar="NAME", help="The agent's model.")]
-AgentCommand = Annotated[str | None, Option(metavar="CMD", help="The agent's program.")]
-BaseUrl = Annotated[str | None, Option(metavar="URL", help="The model server's address.")]
-Approve = Annotated[str | None, Option(metavar="human|auto", help="Who holds the gates. [human]")]
-MaxCost = Annotated[float | None, Option(metavar="USD", help="Cap on money. [10]")]
-MaxTokens = Annotated[int | None, Option(metavar="N", help="Cap on tokens. [20 million]")]
-MaxSteps = Annotated[int | None, Option(metavar="N", help="Cap on steps. [30]")]
-Deadline = Annotated[str | None, Option(metavar="TIME", help="Cap on time, as in 90m. [2h]")]
-IdleTimeout = Annotated[str | None, Option(metavar="TIME", help="Longest silence. [20m]")]
-NoSandbox = Annotated[bool, Option("--no-sandbox", help="Run the agent's code with your rights.")]
-Offline = Annotated[bool, Option("--offline", help="No network, except to the agent's model.")]
-
-
-def _settings(context: typer.Context) -> dict[str, object]:
-    """The flags that were given, under the names of their settings."""
-    from workings.core.settings import Settings
-
-    given = {name: value for name, value in context.params.items() if name in Settings.model_fields}
-    given["offline"] = given["offline"] or None
-    return given | {"sandbox": False if context.params["no_sandbox"] else None}
+from workings.cli.options import (
+    Agent,
+    AgentCommand,
+    Approve,
+    BaseUrl,
+    Config,
+    Data,
+    Deadline,
+    IdleTimeout,
+    Json,
+    MaxCost,
+    MaxSteps,
+    MaxTokens,
+    Model,
+    NoSandbox,
+    Offline,
+    Papers,
+    Question,
+    Rubric,
+    Run,
+    TaskFolder,
+    given_settings,
+)
 
 
 def run(
     context: typer.Context,
     out: Annotated[Path, Option(metavar="RUN", help="A new folder for the run.")],
-    task: Annotated[Path | None, Argument(help="A folder with task.md, data/ and papers/.")] = None,
-    question: Annotated[str | None, Option(metavar="TEXT", help="What to find out.")] = None,
-    data: Annotated[list[Path] | None, Option(metavar="PATH", help="Data; repeatable.")] = None,
-    papers: Annotated[list[Path] | None, Option(metavar="PATH", help="Papers; repeatable.")] = None,
+    task: TaskFolder = None,
+    question: Question = None,
+    data: Data = None,
+    papers: Papers = None,
     recipe: Annotated[str | None, Option(metavar="NAME", help="See `recipes`. [study]")] = None,
+    rubric: Rubric = None,
     agent: Agent = None,
     model: Model = None,
     agent_command: AgentCommand = None,
@@ -70,7 +64,7 @@ def run(
     from workings.cli.progress import Progress
 
     loaded = load_task(task, question, data or (), papers or ())
-    settings = load_settings(_settings(context), config)
+    settings = load_settings(given_settings(context), config)
     with Progress() as progress:
         result = start_watched(loaded, out, settings, progress)
     raise typer.Exit(attend(result, as_json=as_json))
@@ -100,7 +94,7 @@ def resume(
     from workings.cli.progress import Progress
 
     with Progress() as progress:
-        result = resume_watched(run, _settings(context), config, progress)
+        result = resume_watched(run, given_settings(context), config, progress)
     raise typer.Exit(attend(result, as_json=as_json))
 
 
@@ -140,6 +134,6 @@ def stop(run: Run, as_json: Json = False) -> None:
 
 def execute(command: Annotated[list[str], Argument(help="The command, after `--`.")]) -> None:
     """Inside a run: run an experiment and record it."""
-    from workings.sandbox.exec_client import request
+    from workings.sandbox.exec_client import execute
 
-    raise typer.Exit(request(command))
+    raise typer.Exit(execute(command))

@@ -45,7 +45,7 @@ class RunResumed(Stamped):
 class Prepared(Stamped):
     """`supplied` is a snapshot of the data and papers. `linked` are the files left in place.
 
-    `papers` has each supplied paper's title by its key.
+    `papers` has a reference to each supplied paper, by its key.
     """
 
     type: Literal["prepared"] = "prepared"
@@ -108,13 +108,13 @@ class StepFinished(Stamped):
 
 
 class Searched(Stamped):
-    """`papers` has the title of each paper shown, by its key."""
+    """`papers` has a reference to each paper shown, by key; `outages` has causes by service."""
 
     type: Literal["searched"] = "searched"
     step: int
     query: str
     papers: dict[str, str]
-    outages: tuple[str, ...] = ()
+    outages: dict[str, str]
 
 
 class Consulted(Stamped):

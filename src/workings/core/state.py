@@ -49,7 +49,7 @@ class State:
 
     @property
     def papers(self) -> dict[str, str]:
-        """The title of each paper that was supplied or found, by its key."""
+        """A reference to each paper that was supplied or found, by its key."""
         found = {key: title for each in self.searches for key, title in each.papers.items()}
         return found | (self.prepared.papers if self.prepared else {})
 

@@ -2,6 +2,8 @@
 
 from typing import Literal, Self
 
+from pydantic import Field
+
 from workings.core.record import Record
 from workings.core.replay import Replay
 
@@ -57,6 +59,8 @@ class Verdict(Record):
     result: Literal["supported", "refuted", "inconclusive"]
     findings: tuple[Finding, ...] = ()
     judgements: tuple[Judgement, ...] = ()
+    # Files, by path, that are delivered beside the report if this is a final verdict.
+    attachments: dict[str, str] = Field(default_factory=dict)
     replay: Replay | None = None
 
     @classmethod

@@ -10,8 +10,9 @@ from workings.engine.checking import run_check
 from workings.engine.drafts import restore_best_draft
 from workings.engine.invoking import Means
 from workings.engine.notes import write_notes
-from workings.engine.reports import agent_report, keep_a_report, mark_incomplete, write_criteria
+from workings.engine.reports import agent_report, keep_a_report, mark_incomplete
 from workings.engine.run import Run
+from workings.store import place
 
 
 def deliver(run: Run, reason: StopReason, means: Means) -> None:
@@ -24,13 +25,13 @@ def deliver(run: Run, reason: StopReason, means: Means) -> None:
         if (verdict := run_check(run, use, None, means)) is None:
             return
         findings += verdict.findings
-    if run.state.judgements:
-        write_criteria(run)
+        for path, text in verdict.attachments.items():
+            place(run.folder.workspace, path, text)
     unwritten = run.state.recipe.product == REPORT and agent_report(run) is None
     if unwritten and not any(finding.kind == "no_report" for finding in findings):
         message = "no agent has written the report"
         findings.append(Finding(kind="no_report", severity="error", file=REPORT, message=message))
-    findings += _failed_steps(run.state)
+    findings += [*_failed_steps(run.state), *_gaps_in_reading(run.state)]
     findings.sort(key=lambda finding: finding.severity != "error")
     if any(finding.severity == "error" for finding in findings):
         marked = mark_incomplete(run, findings)
@@ -69,4 +70,16 @@ def _failed_steps(state: State) -> list[Finding]:
         )
         for name, step in {step.capability: step for step in steps}.items()
         if step.outcome == "failed" and step.failure
+    ]
+
+
+def _gaps_in_reading(state: State) -> list[Finding]:
+    """Papers that could not be read, and services that did not answer."""
+    outages = {service: why for each in state.searches for service, why in each.outages.items()}
+    return [
+        *(state.prepared.findings if state.prepared else ()),
+        *(
+            Finding(kind="search_outage", severity="warning", message=why)
+            for why in outages.values()
+        ),
     ]

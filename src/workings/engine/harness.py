@@ -9,7 +9,9 @@ from workings.core.events import Spent
 from workings.core.steps import Execution, Failure
 from workings.core.text import clip, printable
 from workings.engine.budget import contract_for, overspent
+from workings.engine.papers import Searcher
 from workings.engine.run import Run
+from workings.literature import Results
 from workings.sandbox import Sandbox, by_line
 from workings.sandbox.executions import Executor, discard
 from workings.sandbox.process import Output
@@ -24,6 +26,7 @@ class StepHarness:
         self.run, self.step = run, run.state.steps[-1]
         sandbox = replace(sandbox, network=not run.state.settings.offline)
         self._executor = Executor(run.folder, run.store, run.state, sandbox, run.record)
+        self._searcher = Searcher(run)
         self._last_sign = time.monotonic()
         self._stalled = False
 
@@ -65,7 +68,13 @@ class StepHarness:
             return Failure(kind="stopped", message="interrupted")
         if cap := overspent(self.run.state, self.run.elapsed, self.step.capability):
             return Failure(kind=cap, message=f"stopped by the {cap} limit")
+        if self._searcher.stuck:
+            return Failure(kind="stuck", message="the agent kept making searches that were refused")
         return None
+
+    def search(self, query: str, *, limit: int = 10, full_text: bool = False) -> Results:
+        self.activity(f"searching: {query}")
+        return self._searcher.search(query, limit, full_text)
 
     def execute(
         self,

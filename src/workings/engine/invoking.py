@@ -54,7 +54,7 @@ def invoke(
     sandbox = _viewing(run, means.sandbox, capability.view, folder)
     harness = StepHarness(run, sandbox)
     blind = capability.view == "none"
-    with serve(run.folder.workspace, harness.execute) as socket:
+    with serve(run.folder.workspace, harness) as socket:
         if capability.view == "write":
             sandbox = sandbox.plus(env={SOCKET_VARIABLE: str(socket)}, readable=[socket.parent])
         call = Call(
@@ -65,6 +65,7 @@ def invoke(
             harness=harness,
             transcript=folder / "agent.log",
             results=dict(state.results),
+            search=harness.search if capability.view == "write" else None,
             feedback=notes.feedback(state),
             model=choice.model,
             conversation=conversation,
@@ -85,6 +86,7 @@ def _viewing(run: Run, sandbox: Sandbox, view: str, folder: Path) -> Sandbox:
     if view == "write":
         return sandbox
     workspace, home = run.folder.workspace, run.folder.home
+    sandbox = sandbox.plus(env={SOCKET_VARIABLE: ""})  # In a run, with no way to reach it.
     if view == "read":
         return replace(sandbox, writable=(home,)).plus(readable=[workspace])
     empty = folder / "empty"

@@ -59,7 +59,8 @@ def start(out: Path, task: Task, recipe: Recipe, settings: Settings, watcher: Wa
     facts = Known(question=task.text, files=list_supplies(task, out))
     given = {}
     if settings.rubric:
-        given[producer(recipe, "rubric")] = read_result(Path(settings.rubric), "rubric", facts)
+        name = producer(recipe, "rubric")
+        given[name] = read_result(Path(settings.rubric), "rubric", facts)
     out.mkdir(parents=True, exist_ok=True)
     with Journal(folder.journal) as journal:
         if journal.events:

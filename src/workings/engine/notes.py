@@ -48,6 +48,13 @@ def write_notes(workspace: Path, state: State, open_problems: list[str] | None =
         notes[f"{NOTES}/{name}.md"] = f"# {heading(name)}\n\n{text}\n"
     for name, result in state.results.items():
         notes[result_file(name)] = as_json(result)
+    if state.papers:
+        supplied = state.prepared.papers if state.prepared else {}
+        lines = [
+            f"- {key}: {cited}" + f" Text: {NOTES}/papers/{key}.md" * (key in supplied)
+            for key, cited in state.papers.items()
+        ]
+        notes[f"{NOTES}/papers.md"] = "\n".join(["# Papers, by key", "", *lines, ""])
     if asked := feedback(state):
         notes[FEEDBACK] = "\n\n".join(["# What the researcher asked for", *asked]) + "\n"
     if open_problems or (open_problems is not None and read_text(workspace, PROBLEMS)):

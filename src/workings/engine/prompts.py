@@ -39,7 +39,7 @@ def render_prompt(
             contract=contract,
             time_left=format_duration(contract.seconds),
             time_aim=format_duration(aim) if capability.share < 1 else None,
-            has_papers=bool(state.task.papers),
+            has_papers=bool(state.papers),
             offline=state.settings.offline,
             interrupted=bool(state.steps) and state.steps[-1].outcome == "interrupted",
             feedback=_fit(reversed(notes.feedback(state)), 3000, notes.FEEDBACK),

@@ -1,10 +1,9 @@
 """There is always a report: an agent's, or one generated from the state."""
 
 from collections.abc import Sequence
-from urllib.parse import quote
 
-from workings.core.layout import CRITERIA, IMAGES, OPEN_PROBLEMS, OUTPUTS, REPORT
-from workings.core.report import NOTICE, NOTICE_LINES, is_agents, sign
+from workings.core.layout import IMAGES, OPEN_PROBLEMS, OUTPUTS, REPORT
+from workings.core.report import NOTICE, NOTICE_LINES, is_agents, link_from_report, sign
 from workings.core.text import as_prose, clip
 from workings.core.verdicts import Finding
 from workings.engine.run import Run
@@ -47,34 +46,6 @@ def unmark(run: Run) -> None:
         place(run.folder.workspace, REPORT, report.removeprefix(NOTICE))
 
 
-def write_criteria(run: Run) -> None:
-    """The table of criteria and their evidence, beside the report."""
-    lines = [
-        "# Criteria",
-        "",
-        "| Criterion | Priority | Verdict | Evidence | Gap |",
-        "|---" * 5 + "|",
-    ]
-    for each in run.state.judgements:
-        evidence = "; ".join(
-            _link(cited.file) + (f" “{as_prose(clip(cited.quote, 200))}”" if cited.quote else "")
-            for cited in each.evidence
-        )
-        name = as_prose(f"{each.criterion}: {each.title}")
-        cells = (name, each.priority, each.standing, evidence, as_prose(each.gap))
-        lines.append(f"| {' | '.join(cells)} |")
-    if amendments := run.state.amendments:
-        lines += ["", "## Amendments", ""]
-        lines += [
-            f"- {each.at[:10]}, {each.capability}: {as_prose(each.reason)}" for each in amendments
-        ]
-    place(run.folder.workspace, CRITERIA, "\n".join([*lines, ""]))
-
-
-def _link(path: str) -> str:
-    return f"[{as_prose(path)}](../{quote(path, errors='surrogateescape')})"
-
-
 def _list(findings: Sequence[Finding]) -> list[str]:
     return ["", *(f"- **{f.severity.capitalize()}.** {as_prose(str(f))}" for f in findings)]
 
@@ -100,7 +71,7 @@ def _generate(run: Run, findings: Sequence[Finding]) -> str:
     results = [path for path in files if path.startswith((f"{OUTPUTS}/", f"{IMAGES}/"))]
     if results:
         lines += ["", "## Files so far", ""]
-        lines += [f"- {_link(path)}" for path in results[:_FILES_LISTED]]
+        lines += [f"- {link_from_report(path)}" for path in results[:_FILES_LISTED]]
     if len(results) > _FILES_LISTED:
         lines.append(f"- and {len(results) - _FILES_LISTED:,} more")
     return "\n".join([*lines, ""])

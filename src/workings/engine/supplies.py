@@ -10,6 +10,7 @@ from workings.core.events import Prepared
 from workings.core.layout import CODE, DATA, IMAGES, NOTES, OUTPUTS, PAPERS, SUPPLIED
 from workings.core.task import Task
 from workings.core.text import printable
+from workings.engine.papers import take_in_papers
 from workings.engine.run import Run
 from workings.store import place
 from workings.store.files import make_folder, remove
@@ -66,7 +67,7 @@ def prepare(run: Run) -> None:
     for name in (*SUPPLIED, CODE, OUTPUTS, IMAGES):
         make_folder(workspace, name)
     run.watcher.activity("bringing in the supplied files")
-    room, linked = MAX_COPIED_BYTES, set()
+    room, links = MAX_COPIED_BYTES, []
     for name, source in list_supplies(run.state.task, run.folder.root).items():
         if run.halted:
             return
@@ -78,13 +79,26 @@ def prepare(run: Run) -> None:
             room -= size
         else:
             target.symlink_to(source.resolve())
-            linked.add(source.resolve())
-    while len(linked) > _MAX_MOUNTS:
-        deepest = max(len(path.parts) for path in linked)
-        linked = {path.parent if len(path.parts) == deepest else path for path in linked}
+            links.append(name)
+    papers, findings = take_in_papers(run)
     run.watcher.activity("profiling the data")
     described = profile(workspace / DATA)
     place(workspace, f"{NOTES}/profile.json", described.model_dump_json(indent=1))
     place(workspace, f"{NOTES}/profile.md", describe(described))
-    mounts = tuple(sorted(printable(str(path)) for path in linked))
-    run.record(Prepared(supplied=run.store.supplied(workspace), linked=mounts))
+    run.record(
+        Prepared(
+            supplied=run.store.supplied(workspace),
+            linked=_mounts(workspace, links),
+            papers=papers,
+            findings=tuple(findings),
+        )
+    )
+
+
+def _mounts(workspace: Path, links: list[str]) -> tuple[str, ...]:
+    """What the sandbox has to show for the links that remain to lead somewhere."""
+    paths = {(workspace / name).resolve() for name in links if (workspace / name).exists()}
+    while len(paths) > _MAX_MOUNTS:
+        deepest = max(len(path.parts) for path in paths)
+        paths = {path.parent if len(path.parts) == deepest else path for path in paths}
+    return tuple(sorted(printable(str(path)) for path in paths))

@@ -1,4 +1,4 @@
-"""The agent's side of `workings exec`: ask the harness to run a command, and relay its output.
+"""The agent's side of `workings exec` and `workings search`: ask the harness, and relay its answer.
 
 The request is one JSON line. Each reply is a JSON line with `stdout`, `stderr`, or lastly `exit`.
 Bytes travel as Latin-1 text.
@@ -16,27 +16,36 @@ SOCKET_VARIABLE = "WORKINGS_SOCKET"
 INSIDE_VARIABLE = "WORKINGS_EXECUTION"
 
 
-def request(command: list[str]) -> int:
+def in_a_run() -> bool:
+    return SOCKET_VARIABLE in os.environ or INSIDE_VARIABLE in os.environ
+
+
+def execute(command: list[str]) -> int:
     """Returns the command's exit status."""
-    if os.environ.get(INSIDE_VARIABLE):
+    if INSIDE_VARIABLE in os.environ:
         # A script that is being recorded or replayed may itself say `workings exec`.
         try:
             os.execvp(command[0], command)
         except OSError as error:
             raise WorkingsError(f"Cannot run {command[0]}: {error.strerror}.") from None
-    if SOCKET_VARIABLE not in os.environ:
+    if not in_a_run():
         raise WorkingsError(
             "`workings exec` works only inside a run, where an agent calls it. "
             "Start one with `workings run`."
         )
     if command[1:2] == ["-"]:
         raise WorkingsError("An experiment has no standard input. Save the script under code/.")
+    return request({"command": command, "cwd": str(Path.cwd())})
+
+
+def request(asked: dict[str, object]) -> int:
+    if not (address := os.environ.get(SOCKET_VARIABLE)):
+        raise WorkingsError("This is not available in an experiment, or in a step that only reads.")
     with socket.socket(socket.AF_UNIX) as connection:
         try:
-            connection.connect(os.environ[SOCKET_VARIABLE])
+            connection.connect(address)
         except OSError as error:
             raise WorkingsError(f"The run cannot be reached: {error.strerror}.") from None
-        asked = {"command": command, "cwd": str(Path.cwd())}
         connection.sendall(json.dumps(asked).encode() + b"\n")
         for line in connection.makefile("rb"):
             ((kind, value),) = json.loads(line).items()

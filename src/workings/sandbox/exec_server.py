@@ -1,4 +1,4 @@
-"""The harness's side of `workings exec`: a Unix socket that lasts for one step."""
+"""The harness's side of `workings exec` and `workings search`: a socket that lasts for one step."""
 
 import json
 import os
@@ -12,15 +12,17 @@ from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
 from tempfile import TemporaryDirectory
 from typing import Protocol
 
+from workings.core.errors import WorkingsError
 from workings.core.steps import Execution
+from workings.literature import Results, describe
 from workings.sandbox.process import Output
 
 MAX_REQUEST_BYTES = 100_000
 _STOPPED_STATUS = 124
 
 
-class Execute(Protocol):
-    def __call__(
+class Services(Protocol):
+    def execute(
         self,
         command: Sequence[str],
         *,
@@ -30,65 +32,84 @@ class Execute(Protocol):
         stderr: Output,
     ) -> Execution: ...
 
+    def search(self, query: str, *, limit: int, full_text: bool) -> Results: ...
+
+
+class _Server(ThreadingUnixStreamServer):
+    request_queue_size = socket.SOMAXCONN
+
+    def __init__(self, path: Path, workspace: Path, services: Services) -> None:
+        super().__init__(str(path), _Handler)
+        self.workspace, self.services, self.closing = workspace, services, threading.Event()
+
+
+class _Handler(StreamRequestHandler):
+    server: _Server
+    timeout = 600
+
+    def handle(self) -> None:
+        with suppress(OSError):
+            try:
+                self._send(exit=self._answer(self.rfile.readline(MAX_REQUEST_BYTES)))
+            except (WorkingsError, ValueError, RecursionError) as error:
+                self._relay("stderr")(f"Error: {error}\n".encode(errors="replace"))
+                self._send(exit=2)
+
+    def _answer(self, line: bytes) -> int:
+        if not line.endswith(b"\n"):
+            raise WorkingsError(f"The command is over {MAX_REQUEST_BYTES:,} bytes. Use a script.")
+        match json.loads(line):
+            case {"command": [_, *_] as command, "cwd": str(cwd)} if all(
+                isinstance(word, str) and "\0" not in word for word in command
+            ):
+                return self._execute(command, Path(os.path.realpath(cwd)))
+            case {"query": str(query), "limit": int(limit), "full_text": bool(whole), **options}:
+                results = self.server.services.search(query, limit=limit, full_text=whole)
+                text = results.model_dump_json() if options.get("json") else describe(results)
+                self._relay("stdout")(f"{text}\n".encode())
+                return 0
+        raise WorkingsError("The request is neither a command nor a search.")
+
+    def _execute(self, command: Sequence[str], folder: Path) -> int:
+        workspace = self.server.workspace
+        if not (folder.is_relative_to(workspace) and folder.is_dir()):
+            raise WorkingsError(
+                f"This folder is not recorded: run it from the workspace, {workspace}."
+            )
+        done = self.server.services.execute(
+            command,
+            stop=self._abandoned,
+            cwd=str(folder.relative_to(workspace)),
+            stdout=self._relay("stdout"),
+            stderr=self._relay("stderr"),
+        )
+        if done.exit_code is None:
+            self._relay("stderr")(b"Stopped, because the step is out of budget or has ended.\n")
+            return _STOPPED_STATUS
+        return done.exit_code
+
+    def _abandoned(self) -> bool:
+        """The client sends nothing after its request, so a readable socket means it is gone."""
+        return self.server.closing.is_set() or bool(select.select([self.connection], [], [], 0)[0])
+
+    def _relay(self, stream: str) -> Output:
+        return lambda piece: self._send(**{stream: piece.decode("latin-1")})
+
+    def _send(self, **message: str | int) -> None:
+        with suppress(OSError):
+            self.wfile.write(json.dumps(message).encode() + b"\n")
+
 
 @contextmanager
-def serve(workspace: Path, execute: Execute) -> Iterator[Path]:
+def serve(workspace: Path, services: Services) -> Iterator[Path]:
     """Yields the socket's path. Leaving the block ends any experiment that is still running."""
-    closing = threading.Event()
-
-    class Handler(StreamRequestHandler):
-        timeout = 600
-
-        def handle(self) -> None:
-            with suppress(OSError):
-                self.send(exit=self.run_request(self.rfile.readline(MAX_REQUEST_BYTES)))
-
-        def run_request(self, line: bytes) -> int:
-            try:
-                command, cwd = _parse(line, workspace)
-            except ValueError as error:
-                self.relay("stderr")(f"workings exec: {error}\n".encode())
-                return 2
-            out, err = self.relay("stdout"), self.relay("stderr")
-            done = execute(command, stop=self.abandoned, cwd=cwd, stdout=out, stderr=err)
-            if done.exit_code is None:
-                err(b"workings exec: stopped, because the step is out of budget or has ended\n")
-                return _STOPPED_STATUS
-            return done.exit_code
-
-        def abandoned(self) -> bool:
-            """The client sends nothing after its request, so a readable socket means it is gone."""
-            return closing.is_set() or bool(select.select([self.connection], [], [], 0)[0])
-
-        def relay(self, stream: str) -> Output:
-            return lambda piece: self.send(**{stream: piece.decode("latin-1")})
-
-        def send(self, **message: str | int) -> None:
-            with suppress(OSError):
-                self.wfile.write(json.dumps(message).encode() + b"\n")
-
     # A socket's path is limited to about 100 bytes, so it cannot live in the run's folder.
     with TemporaryDirectory(prefix="workings-", dir="/tmp") as folder:
-        path = Path(folder, "exec")
-        with ThreadingUnixStreamServer(str(path), Handler) as server:
-            server.socket.listen(socket.SOMAXCONN)
+        path = Path(folder, "socket")
+        with _Server(path, workspace, services) as server:
             threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
             try:
                 yield path
             finally:
-                closing.set()
+                server.closing.set()
                 server.shutdown()
-
-
-def _parse(line: bytes, workspace: Path) -> tuple[list[str], str]:
-    if not line.endswith(b"\n"):
-        raise ValueError(f"the command is over {MAX_REQUEST_BYTES:,} bytes; save it under code/")
-    match json.loads(line):
-        case {"command": [_, *_] as command, "cwd": str(cwd)} if all(
-            isinstance(word, str) and "\0" not in word for word in command
-        ):
-            folder = Path(os.path.realpath(cwd))
-            if not (folder.is_relative_to(workspace) and folder.is_dir()):
-                raise ValueError(f"run it from the workspace, {workspace}")
-            return list(command), str(folder.relative_to(workspace))
-    raise ValueError("the request is not a command")

@@ -44,6 +44,11 @@ class RunFolder:
         return self.root / "env"
 
     @property
+    def literature(self) -> Path:
+        """The services' cached replies."""
+        return self.root / "literature"
+
+    @property
     def stop_request(self) -> Path:
         return self.root / "stop"
 

@@ -1,0 +1,39 @@
+"""Do the report's references exist, and say what it says they do?"""
+
+from workings.checks.protocol import Scene
+from workings.core.layout import BIBLIOGRAPHY, PAPERS, REPORT
+from workings.core.report import is_agents
+from workings.core.state import State
+from workings.core.verdicts import Verdict
+from workings.literature import Library, bibtex, check_citations, read_papers
+from workings.literature.references import find_references
+from workings.store import RunFolder, read_text
+
+_LEAST_SECONDS = 1.0
+
+
+def run_library(folder: RunFolder, state: State) -> Library:
+    """A run's papers and services. The blocklist and the cache are out of the agent's reach."""
+    return Library(
+        read_papers(folder.workspace / PAPERS),
+        blocked=state.settings.block,
+        offline=state.settings.offline,
+        cache=folder.literature,
+    )
+
+
+def citations(scene: Scene) -> Verdict:
+    """Offline, only the supplied papers can be found, and the rest stay unchecked."""
+    report = read_text(scene.folder.workspace, REPORT) or ""
+    if not (is_agents(report) and find_references(report)):
+        return Verdict(result="inconclusive")
+    library = run_library(scene.folder, scene.state)
+    seconds = min(library.deadline, max(scene.seconds, _LEAST_SECONDS))
+    checked = check_citations(report, library, deadline=seconds)
+    verdict = Verdict.of(list(checked.findings))
+    unchecked = any(reference.status == "unchecked" for reference in checked.references)
+    return Verdict(
+        result="inconclusive" if unchecked and verdict.result == "supported" else verdict.result,
+        findings=verdict.findings,
+        attachments={BIBLIOGRAPHY: bibtex(checked.papers)} if checked.papers else {},
+    )

@@ -1,0 +1,45 @@
+"""The flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+Run = Annotated[Path, Argument(help="The run's folder.", metavar="RUN")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="Settings in TOML.")]
+Agent = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="baseline (default), claude, codex, api, acp, openclaw, openscience or command.",
+    ),
+]
+Model = Annotated[str | None, Option(metavar="NAME", help="The agent's model.")]
+AgentCommand = Annotated[str | None, Option(metavar="CMD", help="The agent's program.")]
+BaseUrl = Annotated[str | None, Option(metavar="URL", help="The model server's address.")]
+Approve = Annotated[str | None, Option(metavar="human|auto", help="Who holds the gates. [human]")]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="Cap on money. [10]")]
+MaxTokens = Annotated[int | None, Option(metavar="N", help="Cap on tokens. [20 million]")]
+MaxSteps = Annotated[int | None, Option(metavar="N", help="Cap on steps. [30]")]
+Deadline = Annotated[str | None, Option(metavar="TIME", help="Cap on time, as in 90m. [2h]")]
+IdleTimeout = Annotated[str | None, Option(metavar="TIME", help="Longest silence. [20m]")]
+NoSandbox = Annotated[bool, Option("--no-sandbox", help="Run the agent's code with your rights.")]
+Offline = Annotated[bool, Option("--offline", help="No network, except to the agent's model.")]
+TaskFolder = Annotated[
+    Path | None, Argument(help="A folder with task.md, data/ and papers/.", metavar="TASK")
+]
+Question = Annotated[str | None, Option(metavar="TEXT", help="What to find out.")]
+Data = Annotated[list[Path] | None, Option(metavar="PATH", help="Data; repeatable.")]
+Papers = Annotated[list[Path] | None, Option(metavar="PATH", help="Papers; repeatable.")]
+Rubric = Annotated[Path | None, Option(metavar="FILE", help="Your own rubric, as JSON.")]
+
+
+def given_settings(context: typer.Context) -> dict[str, object]:
+    """The flags that were given, under the names of their settings."""
+    from workings.core.settings import Settings
+
+    given = {name: value for name, value in context.params.items() if name in Settings.model_fields}
+    given["offline"] = given["offline"] or None
+    return given | {"sandbox": False if context.params["no_sandbox"] else None}
