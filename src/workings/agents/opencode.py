@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 
 from workings.agents.endpoint import Endpoint
 from workings.metering import Proxy
+from workings.sandbox import Sandbox
+from workings.store.files import place, remove, vacate
 
 PROVIDER = "workings"
 
@@ -38,6 +41,17 @@ def environment(
         f"{prefix}_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": str(_WEEK_MS),
         **{f"{prefix}_DISABLE_{name}": "1" for name in _OFF},
     }
+
+
+def configured(sandbox: Sandbox, settings: Mapping[str, object]) -> Sandbox:
+    """OpenCode's sandbox. Its own folders are emptied, since it loads plugins from them."""
+    home, folder = Path(sandbox.env["HOME"]), ".config/opencode"
+    for name in (folder, ".opencode"):
+        remove(vacate(home, name))
+    place(home, f"{folder}/.gitignore", "")
+    env = environment("OPENCODE", {**settings, "share": "disabled"})
+    # Where it can write that folder, it fetches packages into it at every start.
+    return sandbox.plus(env=env, readable=[home / folder])
 
 
 def through(endpoint: Endpoint, proxy: Proxy) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """Any agent that speaks the Agent Client Protocol, as a subprocess in the sandbox."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -45,24 +46,23 @@ class Acp:
 
     def work(self, call: Call) -> Reply:
         if self.metering == "none":
-            settings: dict[str, object] = {"model": call.model, "small_model": call.model}
-            return self._turn(call, None, self._own_variables(settings))
+            return self._turn(call, None, {"model": call.model, "small_model": call.model})
         endpoint = self._endpoint(call.model)
         with endpoint.opened(call) as line:
             call, proxy = line.call, line.proxy
-            env = {"WORKINGS_MODEL_URL": proxy.url, "WORKINGS_MODEL_TOKEN": proxy.token}
             if self._is_opencode:
-                env = self._own_variables(opencode.through(endpoint, proxy))
                 call = replace(call, model=f"{opencode.PROVIDER}/{call.model}")
             else:
                 usual = {"BASE_URL": proxy.url, "API_KEY": proxy.token, "MODEL": call.model}
-                env |= {f"{endpoint.variables}_{name}": v for name, v in usual.items() if v}
-            return line.explained(self._turn(call, proxy, env))
+                env = {f"{endpoint.variables}_{name}": v for name, v in usual.items() if v}
+                env |= {"WORKINGS_MODEL_URL": proxy.url, "WORKINGS_MODEL_TOKEN": proxy.token}
+                call = replace(call, sandbox=call.sandbox.plus(env=env))
+            return line.explained(self._turn(call, proxy, opencode.through(endpoint, proxy)))
 
     def introduce(self, sandbox: Sandbox, seconds: float) -> str | None:
         """The agent's name and version, from a greeting that opens no session."""
         give_up = time.monotonic() + seconds
-        sandbox = self._program.inside(sandbox).plus(env=self._own_variables({}))
+        sandbox = self._inside(sandbox, {})
         with connect(sandbox, self._program.command) as channel:
             answer = channel.ask(
                 "initialize", HELLO, lambda *_: None, lambda: time.monotonic() > give_up
@@ -74,13 +74,12 @@ class Acp:
         words = [str(about[name]) for name in ("name", "version") if name in about]
         return clip(printable(" ".join(words)), 80) or None
 
-    def _own_variables(self, settings: dict[str, object]) -> dict[str, str]:
-        if not self._is_opencode:
-            return {}
-        return opencode.environment("OPENCODE", {**settings, "share": "disabled"})
-
-    def _turn(self, call: Call, proxy: Proxy | None, env: dict[str, str]) -> Reply:
-        sandbox = self._program.inside(call.sandbox)
-        sandbox = sandbox.plus(env={**env, "WORKINGS_MODEL": call.model or ""})
+    def _turn(self, call: Call, proxy: Proxy | None, for_opencode: Mapping[str, object]) -> Reply:
+        sandbox = self._inside(call.sandbox, for_opencode)
+        sandbox = sandbox.plus(env={"WORKINGS_MODEL": call.model or ""})
         with connect(sandbox, self._program.command, partial(keep, call, proxy)) as channel:
             return Turn(call, channel, proxy).take()
+
+    def _inside(self, sandbox: Sandbox, for_opencode: Mapping[str, object]) -> Sandbox:
+        sandbox = self._program.inside(sandbox)
+        return opencode.configured(sandbox, for_opencode) if self._is_opencode else sandbox

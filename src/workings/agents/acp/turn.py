@@ -47,6 +47,7 @@ class Turn:
     _cancelled_at: float | None = None
     _text: str = ""
     _titles: dict[str, str] = field(default_factory=dict)
+    _shown: tuple[str, str] | None = None
 
     def take(self) -> Reply:
         try:
@@ -167,11 +168,17 @@ class Turn:
         elif kind == "tool_call":
             self.call.harness.activity(without_reasoning(self._text))
             self._text, self._used_tools = "", True
-        if kind in ("tool_call", "tool_call_update") and isinstance(update.get("title"), str):
-            tool, title = str(update.get("toolCallId")), update["title"]
-            if self._titles.get(tool) != title:
-                self._titles[tool] = title
-                self.call.harness.activity(title)
+        if kind in ("tool_call", "tool_call_update"):
+            self._show(update)
+
+    def _show(self, update: Fields) -> None:
+        """While a tool call is pending, its title is often only the tool's name."""
+        tool = str(update.get("toolCallId"))
+        title = str(update.get("title") or self._titles.get(tool, ""))
+        self._titles[tool] = title
+        if update.get("status") != "pending" and (tool, title) != self._shown:
+            self._shown = (tool, title)
+            self.call.harness.activity(title)
 
 
 def _objects(value: object) -> list[Fields]:
