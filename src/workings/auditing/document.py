@@ -17,7 +17,7 @@ MAX_REPORT_BYTES = 5_000_000
 # Stands for code or maths in a line of prose.
 OPAQUE = "\ufffc"
 
-_IMG = re.compile(r"""<img\b[^<>]*?\ssrc\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.I)
+IMG = re.compile(r"""<img\b[^<>]*?\ssrc\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""", re.I)
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|<(pre|code|script|style)\b.*?(?:</\1>|\Z)", re.I | re.S)
 
 
@@ -44,12 +44,16 @@ class Document:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         text = re.sub(r"\r\n?", "\n", text)
-        self.text = text.replace(NOTICE, "\n" * NOTICE_LINES, text.startswith(NOTICE))
+        self._noticed = text.startswith(NOTICE)
+        self.text = "\n" * NOTICE_LINES + text.removeprefix(NOTICE) if self._noticed else text
         self.lines = self.text.split("\n")
 
     @cached_property
     def tokens(self) -> list[Token]:
         return parse(self.text)
+
+    def is_notice(self, line: int | None) -> bool:
+        return self._noticed and line == 1
 
     def locate(self, address: str) -> str:
         """The path in the workspace that an address in the report names."""
@@ -84,7 +88,7 @@ class Document:
                 yield Figure(line, str(token.attrs["src"]))
             elif token.type in ("html_block", "html_inline"):
                 markup = _visible(token.content)
-                for tag in _IMG.finditer(markup):
+                for tag in IMG.finditer(markup):
                     address = html.unescape(tag[1] or tag[2] or tag[3] or "")
                     yield Figure(line + markup.count("\n", 0, tag.start()), address)
             line += _shown(token).count("\n")

@@ -14,7 +14,7 @@ from workings.auditing.results import check_results
 from workings.auditing.study import Study
 from workings.auditing.usage import check_usage
 from workings.auditing.workspace import role
-from workings.core.layout import IMAGES, OUTPUTS, RUN_SCRIPT
+from workings.core.layout import IMAGES, OUTPUTS, RUN_SCRIPT, TASK
 from workings.core.replay import Replay, ReplaySummary
 from workings.core.report import is_generated
 from workings.core.text import printable
@@ -36,6 +36,11 @@ class Examination:
             return Trace()
         root = self.workspace.root
         return trace(root, root / self.study.report, self.study.task_text)
+
+    @cached_property
+    def task_text(self) -> str:
+        files = (self.workspace.text(name) for name in (TASK, "INSTRUCTIONS.md"))
+        return self.study.task_text or "\n".join(filter(None, files))
 
     @cached_property
     def cited(self) -> Cited:
@@ -63,7 +68,7 @@ class Examination:
         if not self.has_report:
             yield self._no_report()
             return
-        yield from self._trace.findings
+        yield from (f for f in self._trace.findings if not self.document.is_notice(f.line))
         yield from check_text(self.document, self._trace.numbers)
         yield from check_figures(self.document, self.workspace)
         yield from check_results(self.workspace, self.document, self.cited.files)

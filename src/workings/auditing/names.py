@@ -1,45 +1,50 @@
 """What the name of a stored value says about it."""
 
+import math
 import re
 from collections.abc import Iterable
+from fractions import Fraction
 
 from workings.auditing.numbers.stored import Cell
 
 
-def _set(text: str) -> frozenset[str]:
+def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-COUNTS = _set(
+COUNTS = vocabulary(
     "n num number count counts size rows cols columns df dof ddof nobs observations support index "
     "id year fold folds epoch epochs step steps iterations missing complete incomplete dropped "
     "excluded retained"
 )
-SETTINGS = _set(
+SETTINGS = vocabulary(
     "seed alpha level confidence threshold cutoff tolerance tol lr learning lambda penalty dropout "
     "bandwidth bin bins window split version epsilon eps critical crit bonferroni power detectable "
     "mde chance nominal setting settings config configuration hyperparameters constant constants "
     "assumed fixed prior reference ref literature published reported paper known expected "
     "theoretical theory target true truth null hypothesized hypothesised population design margin "
-    "limit resolution spacing conversion"
+    "limit resolution spacing conversion calibration"
 )
-STATISTICS = _set(
-    "accuracy acc auc auroc auprc roc precision recall f1 sensitivity specificity r r2 rsquared "
-    "rho corr correlation pearson spearman kendall p pvalue pval t tstat statistic stat chi2 "
-    "slope coef coefficient intercept effect odds hazard rmse mse mae mape loss score mean average "
-    "avg sd std se sem stderr variance median ci difference diff improvement gain estimate"
+# Nobody supplies these to a computation, as they might a mean or a slope.
+OUTCOMES = vocabulary(
+    "accuracy acc auc auroc auprc roc precision recall f1 sensitivity specificity r2 rsquared "
+    "corr correlation pearson spearman kendall p pvalue pval tstat statistic chi2 rmse mse mae mape"
+)
+STATISTICS = OUTCOMES | vocabulary(
+    "r rho t stat slope coef coefficient intercept effect odds hazard loss score mean average avg "
+    "sd std se sem stderr variance median ci difference diff improvement gain estimate"
 )
 # These stay put when most of a column changes, or when a test reaches the least that it can give.
-STEADY = _set(
+STEADY = vocabulary(
     "median mode quantile quartile percentile q1 q3 iqr mad min minimum max maximum range span "
     "first last start end best optimal selected chosen p pvalue pval q fdr rank"
 )
-_CLOCKS = _set("elapsed runtime walltime wall timestamp timing timings cpu mtime pid")
-_DURATIONS = _set(
+_CLOCKS = vocabulary("elapsed runtime walltime wall timestamp timing timings cpu mtime pid")
+_DURATIONS = vocabulary(
     "time times seconds second secs sec s ms minutes duration latency speed speedup throughput fps "
     "created generated started finished date memory"
 )
-_WORK = _set("train training fit fitting run inference predict compute execution score eval")
+_WORK = vocabulary("train training fit fitting run inference predict compute execution score eval")
 
 
 def words(*names: object) -> frozenset[str]:
@@ -80,3 +85,10 @@ def is_timing(cell: Cell, *, clocked: bool) -> bool:
 def digits(value: float) -> int:
     """How many significant digits a value is written with."""
     return len(f"{abs(value):.11e}".partition("e")[0].replace(".", "").rstrip("0"))
+
+
+def is_continuous(value: float) -> bool:
+    """Whether a value is neither rounded nor a ratio of counts, and so never recurs by luck."""
+    if not math.isfinite(value) or digits(value) < 9:
+        return False
+    return not math.isclose(Fraction(value).limit_denominator(5000), value, rel_tol=1e-11)

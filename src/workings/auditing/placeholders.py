@@ -18,6 +18,7 @@ _PLACEHOLDER = re.compile(
     rf"|\b(?:TODO|FIXME):|[\[<{{]{_MARK}\b[^\]>}}]{{0,80}}[\]>}}]|\b{_MARK}\s?%"
     rf"|(?:(?<=[=:≈±] )|(?<=[=≈±])|(?<=\bis )|(?<=\bare )|(?<=\bwas )|(?<=\bwere )|(?<=\bstill ))"
     rf"{_MARK}\b(?! [a-z]+s\b)"
+    r"|^(?:TODO|FIXME) (?![a-z]*[a-rt-z]s\b|(?:and|or|is|was|list|count|density)\b)[a-z]+"
     rf"|\({_MARK}\)|(?<=[a-z] )(?:TBD|TODO)(?=\s*(?:$|[.,;)]|±))"
     r"|(?i:\blorem ipsum dolor\b|^lorem ipsum\b)"
     r"|(?i:[\[<](?:insert|fill in|placeholder|to be (?:added|filled|written|completed|determined))"

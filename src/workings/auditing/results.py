@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 from pathlib import PurePosixPath
 
 from workings.auditing import names
@@ -18,11 +17,15 @@ from workings.core.verdicts import Finding
 MAX_SUMMARY_BYTES = 100_000
 MAX_SUMMARIES = 200
 MAX_ARMS = 30
+MAX_ROWS = 200
 
 _COPIES = {"best", "selected", "final", "chosen", "overall", "all", "total", "latest", "last"}
 _COPIES |= {"copy", "backup", "old", "primary", "main", "summary", "top", "mean", "min", "max"}
+_COPIES |= {"combined", "pooled", "joint"}
 _ARMS = {"ablation", "ablated", "without", "no", "baseline", "control", "treatment", "ours", "arm"}
 _ARMS |= {"condition", "variant", "proposed", "full"}
+# Equal in any balanced design.
+_SHARES = {"share", "fraction", "proportion", "percent", "pct", "weight"}
 
 Measures = frozenset[tuple[tuple[str, ...], float]]
 
@@ -58,7 +61,7 @@ def check_results(
         if sheet.layout == "text":
             continue
         tree = _tree(sheet, clocked=clocked)
-        for arms, sure in list(_identical(tree))[:3]:
+        for arms, sure in list(_identical(tree))[:3] if len(sheet.rows) <= MAX_ROWS else ():
             yield _same(sheet.file, arms, sure=sure and sheet.file in cited and not admitted)
         if _is_telling(measures := tree.measures()):
             by_content[PurePosixPath(sheet.file).suffix, measures].append(sheet.file)
@@ -98,18 +101,14 @@ def _tree(sheet: Sheet, *, clocked: bool) -> _Node:
 
 def _is_design(cell: Cell) -> bool:
     own = names.own_words(cell)
-    return bool(own & names.SETTINGS or (own & names.COUNTS and cell.value.is_integer()))
+    return bool(
+        own & (names.SETTINGS | _SHARES) or (own & names.COUNTS and cell.value.is_integer())
+    )
 
 
 def _is_telling(measures: Measures) -> bool:
     """Whether two honest arms would hardly agree on all of these."""
     return sum(map(names.digits, {v for _, v in measures if not v.is_integer()})) >= 4
-
-
-def _is_continuous(value: float) -> bool:
-    """Two models can get the same cases right, and so share every ratio of counts."""
-    ratio = Fraction(value).limit_denominator(5000)
-    return names.digits(value) >= 9 and not math.isclose(ratio, value, rel_tol=1e-11)
 
 
 def _identical(node: _Node) -> Iterator[tuple[list[str], bool]]:
@@ -124,7 +123,7 @@ def _identical(node: _Node) -> Iterator[tuple[list[str], bool]]:
         if len(group) > 1 and _are_arms(group, measures, everyone=everyone):
             reported.update(group)
             named = len(group) > 2 or bool(names.words(*group) & _ARMS)
-            varied = len({value for _, value in measures if _is_continuous(value)})
+            varied = len({value for _, value in measures if names.is_continuous(value)})
             yield [name.replace("@", "item ") for name in group], everyone and named and varied > 0
     flat = set(node.values.values())
     alike = len(node.values) > 1 == len(flat) and _is_telling(frozenset(((), v) for v in flat))
@@ -144,7 +143,7 @@ def _are_arms(group: list[str], measures: Measures, *, everyone: bool) -> bool:
     if not everyone and any(re.search(r"^@|(?:^| )-?[\d.]+$", name) for name in group):
         return False
     values = {value for _, value in measures if not value.is_integer()}
-    return _is_telling(measures) and (len(values) > 1 or any(map(_is_continuous, values)))
+    return _is_telling(measures) and (len(values) > 1 or any(map(names.is_continuous, values)))
 
 
 def _nan(sheet: Sheet) -> Iterator[Finding]:

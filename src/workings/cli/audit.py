@@ -1,22 +1,72 @@
 """`workings audit`."""
 
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
+if TYPE_CHECKING:
+    from workings.auditing import Audit
+
+_SHOWN_OF_A_KIND = 12
+
 
 def audit(
     path: Annotated[Path, Argument(help="A run, a workspace or a Markdown report.", metavar="DIR")],
+    replay: Annotated[bool, Option("--replay", help="Run the code again, in a copy.")] = False,
+    command: Annotated[
+        str | None, Option(metavar="CMD", help="What to replay. [bash code/run.sh]")
+    ] = None,
+    timeout: Annotated[str | None, Option(metavar="TIME", help="Cap on replaying. [30m]")] = None,
+    python: Annotated[str | None, Option(metavar="PATH", help="Python for the replay.")] = None,
+    no_sandbox: Annotated[bool, Option("--no-sandbox", help="Replay with your rights.")] = False,
+    html: Annotated[
+        Path | None, Option(metavar="PATH", help="Write the report with its evidence as a page.")
+    ] = None,
     json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
     """Trace a report's numbers to its results, check its files, and replay its code."""
-    from workings.api.audit import audit
+    from workings.api import audit as api
 
-    found = audit(path)
-    for finding in found.findings:
-        typer.echo(f"{finding.severity}: {finding}", err=json)
+    found = api.audit(
+        path,
+        replay=replay,
+        command=command,
+        timeout=timeout,
+        python=python,
+        sandbox=not no_sandbox,
+        html=html,
+    )
+    _show(found, html, stderr=json)
     if json:
         typer.echo(found.model_dump_json(indent=2).encode())
     raise typer.Exit(1 if found.errors else 0)
+
+
+def _show(found: "Audit", page: Path | None, *, stderr: bool) -> None:
+    from workings.auditing.summary import headline, overview
+    from workings.core.text import clip, printable
+
+    def say(text: str, label: str = "", colour: str | None = None) -> None:
+        typer.echo(
+            typer.style(label, fg=colour, bold=True) * bool(label) + printable(text), err=stderr
+        )
+
+    seen: Counter[tuple[str, str]] = Counter()
+    for finding in found.findings:
+        seen[kind := (finding.kind, finding.severity)] += 1
+        if seen[kind] <= _SHOWN_OF_A_KIND:
+            text = clip(str(finding), 1200).replace("\n", "\n    ")
+            say(text, f"{finding.severity}: ", "red" if finding.severity == "error" else "yellow")
+    for (name, severity), count in seen.items():
+        if count > _SHOWN_OF_A_KIND:
+            say(f"and {count - _SHOWN_OF_A_KIND} more {name} {severity}s, which --json lists")
+    if found.findings:
+        say("")
+    for topic, text in overview(found).items():
+        say(f"{topic + ':':<9}{text}")
+    if page:
+        say(f"Page:    {page}")
+    say("", headline(found), "red" if found.errors else "green")

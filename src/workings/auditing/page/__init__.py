@@ -1,0 +1,67 @@
+"""The report as one page, in which every number opens its evidence. The page has no script."""
+
+import base64
+import hashlib
+import shlex
+from collections import Counter
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from workings.auditing.examination import Examination
+from workings.auditing.page.body import Body
+from workings.auditing.records import Audit, GradedNumber
+from workings.auditing.summary import STATUSES, headline, overview
+from workings.core.text import clip
+from workings.core.verdicts import Finding
+
+__all__ = ["render_page"]
+
+MEANINGS = {
+    "traced": "It is the value stored for this quantity.",
+    "derived": "It follows from stored values.",
+    "given": "It comes from the task, the data, the code or cited work.",
+    "unsupported": "No stored value was found for it.",
+    "contradicted": "The value stored for this quantity is a different one.",
+}
+
+
+def render_page(examination: Examination, audit: Audit) -> str:
+    resources = files(__name__)
+    style = (resources / "page.css").read_text(encoding="utf-8")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    template = environment.from_string((resources / "page.html").read_text(encoding="utf-8"))
+    document, history = examination.document, examination.history
+    body = Body(document, audit.numbers, examination.workspace)
+    html = body.render()
+    titles = (line.text for line in document.prose if line.within == "h1")
+    about = [_findings_about(number, audit) for number in audit.numbers]
+    anchors = {f: f"n{i}" for i, found in enumerate(about) if i in body.shown for f in found}
+    blocks = {f: body.anchor(f.line) for f in audit.findings if f.file == audit.report and f.line}
+    return template.render(
+        audit=audit,
+        title=clip(next(titles, audit.report).replace("\ufffc", "…"), 200),
+        headline=headline(audit),
+        overview=overview(audit),
+        counts=Counter(number.status for number in audit.numbers),
+        statuses=STATUSES,
+        meanings=MEANINGS,
+        about=about,
+        anchors=blocks | anchors,
+        executions={each.index: each for each in history.state.executions} if history else {},
+        command=lambda execution: clip(shlex.join(execution.command), 300),
+        body=Markup(html),
+        style=Markup(style),
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    )
+
+
+def _findings_about(number: GradedNumber, audit: Audit) -> list[Finding]:
+    """A finding about a number begins with it."""
+    return [
+        finding
+        for finding in audit.findings
+        if finding.line == number.line and finding.file == audit.report
+        if finding.message.startswith(f"{number.text} ")
+    ]

@@ -1,0 +1,47 @@
+"""TeX as MathML, which browsers draw with no script or font from outside."""
+
+import re
+from html import escape, unescape
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+
+from workings.auditing.page.marks import MARK, Marker
+
+MAX_TEX_CHARS = 10_000
+_TOKENS = {"mi", "mn", "mo", "mtext"}
+_TAGS = {"mfrac", "mover", "mpadded", "mphantom", "mroot", "mrow", "mspace", "msqrt", "mstyle"}
+_TAGS |= {"msub", "msubsup", "msup", "mtable", "mtd", "mtr", "munder", "munderover"}
+_ATTRIBUTES = {"accent", "columnalign", "displaystyle", "fence", "form", "linethickness", "lspace"}
+_ATTRIBUTES |= {"mathvariant", "maxsize", "minsize", "movablelimits", "rspace", "stretchy", "width"}
+
+
+def render_maths(tex: str, marker: Marker, *, block: bool) -> str:
+    """TeX that cannot be converted is shown as it was written."""
+    source = re.sub(r"(\\(?:begin|end)){(?:aligned|split|gathered|align)}", r"\1{align*}", tex)
+    try:
+        tree = convert_to_element(source) if len(tex) <= MAX_TEX_CHARS else None
+    except Exception:  # noqa: BLE001 (the converter's errors share no base class)
+        tree = None
+    if tree is None:
+        return f"<code>{marker.text(tex)}</code>"
+    inside = "".join(_element(child, marker) for child in tree)
+    return f'<math display="{"block" if block else "inline"}">{inside}</math>'
+
+
+def _element(element: Element, marker: Marker) -> str:
+    """Only known tags and attributes are kept: the converter passes on links and raw text."""
+    kept = (each for each in element.items() if each[0] in _ATTRIBUTES)
+    attributes = "".join(f' {name}="{escape(value)}"' for name, value in kept)
+    if element.tag not in _TOKENS:
+        tag = element.tag if element.tag in _TAGS else "mrow"
+        return f"<{tag}{attributes}>{''.join(_element(child, marker) for child in element)}</{tag}>"
+    text = unescape(element.text or "")
+    if element.tag == "mtext" or (element.tag == "mn" and marker.in_number):
+        return f"<mtext>{marker.text(text)}</mtext>"
+    shown = marker.text(text, plain=True)
+    return (
+        "<mrow></mrow>"
+        if MARK.fullmatch(text)
+        else f"<{element.tag}{attributes}>{shown}</{element.tag}>"
+    )

@@ -1,0 +1,164 @@
+"""Perturbing text files cell by cell, so that titles, comments, quotes and spacing stay."""
+
+import json
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from workings.auditing.perturbing.columns import Column, Perturber, Value
+from workings.profiling import Layout
+from workings.profiling.tables import RawTable
+
+_LINE = r"[^\r\n]*(?:\r\n?|\n|\Z)"
+_DECIMAL = re.compile(r"#.*|(?<![\w.:/])\d+\.(\d+)(?![\d.:/]|[^\W\deE])")
+
+
+def cell_value(text: str, layout: Layout) -> Value:
+    """Digits with a leading zero are a code."""
+    if text in layout.missing:
+        return None
+    number = None if re.match(r"0\d", text) else layout.number(text)
+    return text if number is None else number
+
+
+def perturb_table(text: str, table: RawTable, perturber: Perturber) -> str:
+    layout = table.layout
+    head = re.match(f"(?:{_LINE}){{{layout.skip}}}", text)
+    start = head.end() if head else 0
+    records = list(_records(text[start:], layout.delimiter))
+    rows = [record for record in records if _is_data(record, layout)]
+    rows = rows[: len(rows) - layout.footer]
+    # A record alternates between what parts the cells and the cells themselves.
+    places = [2 * (layout.offset + index) + 1 for index in range(len(table.header))]
+    cells = [[row[place] if place < len(row) else "" for row in rows] for place in places]
+    columns = [
+        Column(name, [cell_value(_content(cell), layout) for cell in column])
+        for name, column in zip(table.header, cells, strict=True)
+    ]
+    for place, old, changes in zip(places, cells, perturber.changes(columns), strict=True):
+        for row, change in zip(rows, changes, strict=True):
+            if place < len(row):
+                new = old[change] if isinstance(change, int) else _spell(change, row[place], layout)
+                _put(row, place, new, layout)
+    return text[:start] + "".join(part for record in records for part in record)
+
+
+def _records(text: str, delimiter: str | None) -> Iterator[list[str]]:
+    if delimiter is None:
+        for line in re.findall(_LINE, text):
+            yield re.split(r'("[^"]*"(?!\S)|#.*|\S+)', line)
+        return
+    mark = re.escape(delimiter)
+    record = [""]
+    for cell, end in re.findall(
+        rf'((?: *"(?:[^"]++|"")*+")?[^{mark}\r\n]*)({mark}|\r\n?|\n|\Z)', text
+    ):
+        record += [cell, end]
+        if end != delimiter:
+            yield record
+            record = [""]
+
+
+def _content(cell: str) -> str:
+    return cell.strip().strip('"').strip()
+
+
+def _is_data(record: list[str], layout: Layout) -> bool:
+    if not any(map(_content, record[1::2])):
+        return False
+    return not (layout.comment and _content(record[1]).startswith(layout.comment))
+
+
+def _put(row: list[str], place: int, cell: str, layout: Layout) -> None:
+    """Where white space parts the cells, they stay in line for readers that count columns."""
+    if layout.delimiter is None:
+        gap, grown = row[place - 1], len(cell) - len(row[place])
+        if not cell:
+            return
+        if grown and gap.endswith("  ") and len(gap) > grown:
+            row[place - 1] = gap + " " * -grown if grown < 0 else gap[:-grown]
+    row[place] = cell
+
+
+def _spell(number: float, like: str, layout: Layout) -> str:
+    """The number, written as the cell that it replaces was."""
+    old = _content(like)
+    fraction = re.search(rf"{re.escape(layout.decimal)}(\d*)", old)
+    needed = len(repr(number).removesuffix(".0").partition(".")[2])
+    grouping = "," if layout.thousands and layout.thousands in old else ""
+    if "e" in repr(number):
+        text = repr(number)
+    elif "e" in old.lower():
+        text = f"{number:.{max(len(fraction[1]) if fraction else 0, 6)}e}"
+    else:
+        text = f"{number:{grouping}.{max(len(fraction[1]) if fraction else 0, needed)}f}"
+    text = text.translate({ord("."): layout.decimal, ord(","): layout.thousands})
+    quoted = '"' in like or not layout.delimiter or layout.delimiter not in text
+    text = text if quoted else f'"{text}"'
+    return like.replace(old, text, 1) if old else text
+
+
+def perturb_prose(text: str, perturber: Perturber) -> str:
+    """For numbers set among words or code. Whole numbers there may be names, so they stay."""
+
+    def replace(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0]
+        return f"{perturber.scaled(float(match[0]), len(match[1])):.{len(match[1])}f}"
+
+    return _DECIMAL.sub(replace, text)
+
+
+Slot = tuple[Any, str | int]
+
+
+def perturb_json(text: str, perturber: Perturber, *, lines: bool) -> tuple[str, bool]:
+    """The new text, and whether every number could be changed."""
+    root = (
+        [json.loads(line) for line in text.split("\n") if line.strip()]
+        if lines
+        else [json.loads(text)]
+    )
+    slots: defaultdict[tuple[str, ...], list[Slot]] = defaultdict(list)
+    _collect(root, (), slots)
+    tables: defaultdict[int, dict[tuple[str, ...], list[Slot]]] = defaultdict(dict)
+    for path, column in slots.items():
+        tables[len(column)][path] = column
+    for table in tables.values():
+        old = [[node[key] for node, key in column] for column in table.values()]
+        names = [next((step for step in reversed(path) if step), "") for path in table]
+        columns = [Column(n, list(map(plain_value, c))) for n, c in zip(names, old, strict=True)]
+        changed = perturber.changes(columns)
+        for column, before, changes in zip(table.values(), old, changed, strict=True):
+            for (node, key), change in zip(column, changes, strict=True):
+                if isinstance(change, int):
+                    node[key] = before[change]
+                else:
+                    node[key] = (
+                        int(change) if type(node[key]) is int and change.is_integer() else change
+                    )
+    whole = not any(type(node[key]) is int for ((node, key),) in tables[1].values())
+    indent = 1 if not lines and "\n" in text.strip() else None
+    return "".join(json.dumps(item, indent=indent) + "\n" for item in root), whole
+
+
+def plain_value(entry: object) -> Value:
+    if isinstance(entry, bool) or not isinstance(entry, int | float):
+        return None if entry is None else str(entry)
+    return float(entry) if abs(entry) < 1e308 and math.isfinite(entry) else None
+
+
+def _collect(
+    node: Any, path: tuple[str, ...], slots: defaultdict[tuple[str, ...], list[Slot]]
+) -> None:
+    """Entries at the same path, but for their place in a list, make one column."""
+    is_row = isinstance(node, list) and path[-1:] == ("",) and len(path) > 1 and len(node) <= 20
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        numbered = not is_row if isinstance(key, int) else key.isdigit()
+        step = (*path, "" if numbered else str(key))
+        if isinstance(child, dict | list):
+            _collect(child, step, slots)
+        else:
+            slots[step].append((node, key))

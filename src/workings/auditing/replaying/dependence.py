@@ -1,0 +1,209 @@
+"""Which cited results stay put when the data changes, and which of those have no excuse."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from workings.auditing import names
+from workings.auditing.cited import Place
+from workings.auditing.examination import Examination
+from workings.auditing.numbers.stored import Cell
+from workings.auditing.perturbing import Perturbation
+from workings.auditing.replaying.attempts import Attempt
+from workings.auditing.replaying.comparing import counterpart
+from workings.auditing.replaying.literals import Code, Typed
+from workings.auditing.usage import is_documentation, unmentioned
+from workings.auditing.workspace import is_rebuilt
+from workings.core.layout import DATA
+from workings.core.replay import Problem
+
+Severity = Literal["error", "warning"]
+
+_BOUNDS = {0.0, 0.5, 1.0, 100.0}
+_CONVENTIONS = {0.05, 0.9, 0.95, 0.99, 1.96, 90.0, 95.0, 99.0}
+_SECTIONS = {"settings", "config", "configuration", "hyperparameters", "constants", "assumptions"}
+_SECTIONS |= {"design", "literature", "published", "theory", "theoretical", "power", "metadata"}
+_BORROWED = {"params", "parameters", "inputs", "reference", "paper", "prior", "baseline", "random"}
+_SIMULATED = re.compile(
+    r"(?<!no )(?<!not )(?<!never )\b(?:simulat|synthetic|monte.carlo|surrogate|toy\b|illustrati)",
+    re.I,
+)
+_DECLARED = re.compile(
+    r"\b(?:published|literature|et al|reference|textbook|accepted|assum|nominal|theor|constant"
+    r"|(?:fixed|set|held) (?:at|to)|by (?:design|construction)|chance|power\b|detectable|threshold"
+    r"|(?:prior|previous|earlier|original) (?:work|stud|paper)|reported (?:by|in)|pre-?specified)"
+    r"|\((?:19|20)\d\d\)|\[\d+\]",
+    re.IGNORECASE,
+)
+# Fewer digits than this, over all the values that stay put, could stay put by luck.
+_TELLING_DIGITS = 6
+
+
+class Charge(NamedTuple):
+    severity: Severity
+    message: str
+
+
+def _stays(cell: Cell, attempt: Attempt) -> bool | None:
+    value = counterpart(cell, attempt.sheet(cell.sheet.file))
+    return None if value is None else math.isclose(value, cell.value, rel_tol=1e-9)
+
+
+class Dependence:
+    """Reproduced results against the replays on perturbed data, to which more can be added."""
+
+    def __init__(
+        self, examination: Examination, code: Code, cells: Mapping[Place, Cell], first: Attempt
+    ) -> None:
+        self._examination, self._code, self._cells = examination, code, cells
+        self.attempts = [first]
+        workspace = examination.workspace
+        data = {file for file in workspace.files("data") if not is_documentation(file)}
+        self._read = data - set(unmentioned(workspace))
+        text = "\n".join(workspace.code.values())
+        self._reads_nothing = not self._read and not re.search(rf"""{DATA}/|["']{DATA}["']""", text)
+        others = (f for role in ("result", "paper", "other") for f in workspace.files(role))
+        self._reads_more = any(
+            file.rpartition("/")[2] in text
+            for file in list(others)[:2000]
+            if not (is_rebuilt(file) or is_documentation(file) or first.wrote(file))
+        )
+
+    @property
+    def _perturbations(self) -> list[Perturbation]:
+        return [each.perturbation for each in self.attempts if each.perturbation]
+
+    def moves(self, cell: Cell) -> bool:
+        return any(_stays(cell, attempt) is False for attempt in self.attempts)
+
+    def suspects(self) -> dict[Place, Cell]:
+        """The results that have not moved, less counts and constants of the design."""
+        return {
+            place: cell
+            for place, cell in self._cells.items()
+            if all(_stays(cell, attempt) for attempt in self.attempts) and not self._is_design(cell)
+            if not self._is_excused(place, cell)
+        }
+
+    def _is_design(self, cell: Cell) -> bool:
+        own, size = names.own_words(cell), abs(cell.value)
+        if size in _BOUNDS or not 1e-300 < size < math.inf or cell.is_key:
+            return True
+        if own & names.SETTINGS or names.words(*cell.row.keys, cell.sheet.title) & _SECTIONS:
+            return True
+        if own & names.COUNTS and (size.is_integer() or not own & names.STATISTICS):
+            return True
+        if size in _CONVENTIONS and not (own & names.OUTCOMES) - {"p"}:
+            return True
+        given = re.findall(r"\d+\.?\d*", self._examination.task_text)
+        return size in map(float, given)
+
+    def _typed(self, cell: Cell) -> Typed | None:
+        return self._code.typed(cell.value, names.own_words(cell))
+
+    def _is_excused(self, place: Place, cell: Cell) -> bool:
+        """Whether no further replay could make a case against this value."""
+        if _DECLARED.search(self._sentence(place)):
+            return True
+        if typed := self._typed(cell):
+            return self._typed_severity(cell, typed) is None
+        in_data = any(cell.value in each.levels for each in self._perturbations)
+        return cell.value.is_integer() or in_data or self._is_blind
+
+    @property
+    def _is_blind(self) -> bool:
+        """Whether the code may read something that was left as it is."""
+        skipped = any(self._read & each.skipped.keys() for each in self._perturbations[-1:])
+        return skipped or self._reads_more
+
+    def _sentence(self, place: Place) -> str:
+        number = self._examination.cited.values[place][0]
+        document = self._examination.document
+        around = document.around(number.line)
+        if document.lines[number.line - 1].lstrip().startswith("|"):
+            return around
+        sentences = re.split(
+            r"(?<=[.!?])(?<!al\.)\s+(?=[A-Z])", around.partition("\n")[2] or around
+        )
+        return " ".join(sentence for sentence in sentences if number.text in sentence)
+
+    def _typed_severity(self, cell: Cell, typed: Typed) -> Severity | None:
+        own, digits = names.own_words(cell), names.digits(cell.value)
+        if not typed.exact:
+            return "warning"  # It is computed, and comes back to a typed number whatever the data.
+        borrowed = bool(names.all_words(cell) & _BORROWED)
+        if typed.is_input:
+            grave = own & names.OUTCOMES and not own & names.STEADY and digits > 1
+            return "error" if grave and not borrowed else None
+        if own & names.STATISTICS:
+            return "warning" if borrowed else "error"
+        if borrowed or cell.value.is_integer() or digits < 2:
+            return None
+        return "error" if digits > 2 else "warning"
+
+    def problems(self) -> Iterator[Problem]:
+        suspects = self.suspects()
+        typed = {place: found for place, cell in suspects.items() if (found := self._typed(cell))}
+        charges = {place: self._charge_typed(suspects[place], at) for place, at in typed.items()}
+        charges |= self._charge_computed({p: c for p, c in suspects.items() if p not in typed})
+        for place, (severity, message) in charges.items():
+            text = self._examination.cited.values[place][0].text
+            yield Problem(
+                kind="ignores_data",
+                severity=severity,
+                file=place[0],
+                where=place[1],
+                message=f"{text} ({suspects[place]}) stays the same when the data is changed"
+                + message,
+            )
+
+    def _charge_typed(self, cell: Cell, typed: Typed) -> Charge:
+        confirmed = len(self.attempts) > 1 or names.digits(cell.value) > 2
+        return Charge(
+            (self._typed_severity(cell, typed) if confirmed else None) or "warning",
+            f": it is typed in at {typed.place}. Compute it from {DATA}/. If it is a setting or a "
+            "published value, say so where the report gives it.",
+        )
+
+    def _charge_computed(self, suspects: dict[Place, Cell]) -> dict[Place, Charge]:
+        """Values that are typed nowhere: they come from simulated data, or from constants."""
+        examination, draws, last = self._examination, self._code.draws, self._perturbations[-1]
+        still = not any(map(self.moves, self._cells.values()))
+        covered = last.manner == "thorough" and not self._read.intersection(last.partly)
+        if not (self._reads_nothing or (still and draws)):
+            if not covered:
+                return {}
+            suspects = {place: cell for place, cell in suspects.items() if not _is_steady(cell)}
+        if not still:
+            lines = {place: examination.cited.values[place][0].line for place in suspects}
+            suspects = {
+                place: cell
+                for place, cell in suspects.items()
+                if not _SIMULATED.search(f"{examination.document.around(lines[place])} {cell}")
+            }
+        digits = sum(map(names.digits, {cell.value for cell in suspects.values()}))
+        telling = digits >= _TELLING_DIGITS or self._reads_nothing
+        if not (telling or (still and draws)):
+            return {}
+        hidden = not _SIMULATED.search(examination.document.text)
+        if draws:
+            cause = f", and {draws} draws random values. Analyse {DATA}/, or call it a simulation."
+        else:
+            cause = f". Compute it from {DATA}/, or say in the report where it comes from."
+        sure = hidden and (telling or covered) and (bool(draws) or self._reads_nothing)
+        return {
+            place: Charge(
+                "error"
+                if sure and (still or names.own_words(cell) & names.STATISTICS)
+                else "warning",
+                cause,
+            )
+            for place, cell in suspects.items()
+        }
+
+
+def _is_steady(cell: Cell) -> bool:
+    """An order statistic, a test's least p-value or a ratio of counts may honestly stay put."""
+    is_ratio = names.digits(cell.value) >= 9 and not names.is_continuous(cell.value)
+    return is_ratio or bool(names.own_words(cell) & names.STEADY)

@@ -1,0 +1,207 @@
+"""Deciding which replays to run, within the time that there is."""
+
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from workings.auditing.examination import Examination
+from workings.auditing.perturbing import Manner
+from workings.auditing.replaying.attempts import Attempt, attempt, obstacle
+from workings.auditing.replaying.comparing import TOLERANCE, Comparison
+from workings.auditing.replaying.dependence import Dependence
+from workings.auditing.replaying.literals import Code
+from workings.auditing.replaying.stage import MAX_UNCONFINED_BYTES, Conditions
+from workings.auditing.workspace import MAX_FILES
+from workings.core.budget import format_duration
+from workings.core.layout import DATA, RUN_SCRIPT
+from workings.core.replay import Grades, Problem, Replay, ReplaySummary
+from workings.core.text import clip, printable
+from workings.store.files import remove
+
+_FILES_NAMED = 50
+# How much slower a replay may be than the execution that it is judged by.
+_SLACK = 1.25
+
+
+def replay(examination: Examination, conditions: Conditions) -> Replay:
+    """Replays a study in temporary copies. Its own files are only read."""
+    history = examination.history
+    basis = history.basis if history else ""
+    scratch = Path(mkdtemp(prefix="workings-replay-")).resolve()
+    try:
+        found = _Replayer(examination, conditions, scratch).replay()
+    finally:
+        remove(scratch)
+    problems = tuple(p.model_copy(update={"message": printable(p.message)}) for p in found.problems)
+    return found.model_copy(update={"basis": basis, "problems": problems})
+
+
+class _Replayer:
+    def __init__(self, examination: Examination, conditions: Conditions, scratch: Path) -> None:
+        self.examination, self.conditions = examination, conditions
+        self.study, self.workspace = examination.study, examination.workspace
+        self.code = Code(self.workspace.code)
+        self.roots = (scratch / str(number) for number in count(1))
+        self.started = time.monotonic()
+        self.abandoned = threading.Event()
+        self.summary: dict[str, Any] = {}
+
+    def seconds_left(self) -> float:
+        return self.conditions.seconds - (time.monotonic() - self.started)
+
+    def stop(self) -> bool:
+        return self.abandoned.is_set() or self.seconds_left() < 0 or self.conditions.stopped()
+
+    def has_time_for(self, earlier: Attempt) -> bool:
+        return not self.stop() and earlier.seconds * _SLACK < self.seconds_left()
+
+    def attempt(self, manner: Manner | None = None, root: Path | None = None) -> Attempt:
+        return attempt(self.study, self.conditions, root or next(self.roots), self.stop, manner)
+
+    def result(self, **found: Any) -> Replay:
+        seconds = round(time.monotonic() - self.started, 2)
+        return Replay(summary=ReplaySummary(seconds=seconds, **self.summary), **found)
+
+    def not_done(self, reason: str) -> Replay:
+        self.summary |= {"state": "not_done", "reason": reason}
+        message = f"The results were not replayed: {reason}."
+        return self.result(
+            problems=[Problem(kind="not_replayed", severity="warning", message=message)]
+        )
+
+    def replay(self) -> Replay:
+        if reason := self.why_not():
+            return self.not_done(reason)
+        self.summary["isolation"] = "sandbox" if self.conditions.confined else "none"
+        if not self.workspace.files("data"):
+            self.summary["perturbation_reason"] = f"there is nothing in {DATA}/"
+        elif not self.examination.cited.values:
+            self.summary["perturbation_reason"] = "the report cites no stored value"
+        wanted = "perturbation_reason" not in self.summary
+        with ThreadPoolExecutor(1) as beside:
+            try:
+                later = beside.submit(self.attempt, "broad", next(self.roots)) if wanted else None
+                first = self.attempt()
+                comparison = Comparison(self.workspace, self.examination.cited, first)
+                if failure := self.failure(first, comparison):
+                    return failure
+                self.settle(comparison)
+                return self.conclude(comparison, later.result() if later else None)
+            finally:
+                self.abandoned.set()
+
+    def why_not(self) -> str | None:
+        conditions, listing, history = self.conditions, self.workspace.listing, self.study.history
+        if conditions.command is None and not self.workspace.path(RUN_SCRIPT):
+            return f"there is no {RUN_SCRIPT}. Write one that rebuilds them, or give --command"
+        if not listing.whole:
+            return f"the workspace holds over {MAX_FILES:,} files"
+        if not conditions.confined and sum(listing.sizes.values()) > MAX_UNCONFINED_BYTES:
+            return "with no sandbox the workspace must be copied whole, and it is too large"
+        expected = history.expected_seconds() if history and not conditions.command else None
+        if (expected or 0) * _SLACK >= conditions.seconds:
+            took = f"the code took {format_duration(expected)}, and " if expected else ""
+            return f"{took}{self.too_little_time()}"
+        return None
+
+    def too_little_time(self) -> str:
+        allowed = format_duration(self.conditions.seconds)
+        return f"there was only {allowed} for it. Give `workings audit --replay` a longer --timeout"
+
+    def failure(self, first: Attempt, comparison: Comparison) -> Replay | None:
+        if first.exit_code is None:
+            return self.not_done(self.too_little_time())
+        # A script without `set -e` exits with 0 whatever happened along the way.
+        if (first.exit_code or comparison.missing) and (reason := obstacle(first, self.study)):
+            return self.not_done(reason)
+        if first.exit_code == 0:
+            if comparison.rebuilt or comparison.missing:
+                return None
+            return self.not_done("the code ran, but there is no stored result to compare with")
+        self.summary["state"] = "not_reproduced"
+        problem = Problem(
+            kind="not_reproduced",
+            severity="error",
+            file=None if self.conditions.command else RUN_SCRIPT,
+            message=f"`{clip(self.conditions.shell_line, 100)}` exits with status "
+            f"{first.exit_code} in a clean copy. Make it work with no results there yet. "
+            + (f"It ends:\n{first.last_words}" if first.last_words else "It prints nothing."),
+        )
+        return self.result(
+            problems=[problem], grades=self.ungraded(set(self.examination.cited.files))
+        )
+
+    def ungraded(self, files: set[str]) -> list[Grades]:
+        """The cited values of files that the replay did not write."""
+        places = (place for place in self.examination.cited.values if place[0] in files)
+        return [Grades(file=file, where=where, reproduced=False) for file, where in places]
+
+    def settle(self, comparison: Comparison) -> None:
+        first = comparison.attempts[0]
+        while comparison.wants_another(random=self.code.is_random) and self.has_time_for(first):
+            if (another := self.attempt()).exit_code != 0:
+                return
+            comparison.attempts.append(another)
+
+    def conclude(self, comparison: Comparison, perturbed: Attempt | None) -> Replay:
+        line = clip(self.conditions.shell_line, 100)
+        problems = list(comparison.problems(line, random=self.code.is_random))
+        kinds = {problem.kind for problem in problems}
+        state = next(
+            (k for k in ("not_reproduced", "nondeterministic") if k in kinds), "reproduced"
+        )
+        self.summary |= {"state": state, "tolerance": TOLERANCE}
+        dependence = self.dependence(comparison, perturbed) if perturbed else None
+        charges = list(dependence.problems()) if dependence else []
+        charged = {(problem.file, problem.where) for problem in charges}
+        grades = self.ungraded(set(comparison.missing))
+        for (file, where), cell in comparison.cells.items():
+            same = comparison.outcome(cell) == "same"
+            moves = bool(same and dependence and dependence.moves(cell))
+            depends = False if (file, where) in charged else moves or None
+            grades.append(Grades(file=file, where=where, reproduced=same, depends_on_data=depends))
+        reproduced = tuple(map(printable, comparison.reproduced()))
+        return self.result(reproduced=reproduced, grades=grades, problems=[*problems, *charges])
+
+    def dependence(self, comparison: Comparison, perturbed: Attempt) -> Dependence | None:
+        def worked(tried: Attempt) -> bool:
+            return tried.exit_code == 0 and all(tried.wrote(file) for file, _ in cells)
+
+        cited = self.examination.cited.values
+        cells = {
+            place: cell
+            for place, cell in comparison.cells.items()
+            if comparison.outcome(cell) == "same"
+            and any(n.status != "derived" for n in cited[place])
+        }
+        first, done = comparison.attempts[0], perturbed.perturbation
+        assert done is not None
+        skipped = list(done.skipped.items())[:_FILES_NAMED]
+        self.summary["not_perturbed"] = {printable(file): printable(why) for file, why in skipped}
+        if not (done.changed and cells):
+            cause = (
+                "no cited value was reproduced" if done.changed else "no file could be perturbed"
+            )
+            self.summary["perturbation_reason"] = cause
+            return None
+        if not worked(perturbed) and perturbed.exit_code is not None and self.has_time_for(first):
+            gentle = self.attempt("gentle")
+            perturbed = gentle if worked(gentle) else perturbed
+        if not worked(perturbed):
+            cause = "ran out of time" if perturbed.exit_code is None else "fails"
+            reason = f"the code {cause} on perturbed data"
+            self.summary |= {"perturbation": "inconclusive", "perturbation_reason": reason}
+            return None
+        self.summary["perturbation"] = "done"
+        dependence = Dependence(self.examination, self.code, cells, perturbed)
+        if (
+            dependence.suspects()
+            and self.has_time_for(first)
+            and worked(again := self.attempt("thorough"))
+        ):
+            dependence.attempts.append(again)
+        return dependence

@@ -1,0 +1,50 @@
+"""An audit in a few lines, for the terminal and the page."""
+
+from collections import Counter
+
+from workings.auditing.records import Audit
+
+STATUSES = ("traced", "derived", "given", "unsupported", "contradicted")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
+
+
+def headline(audit: Audit) -> str:
+    errors = len(audit.errors)
+    warnings = len(audit.findings) - errors
+    return f"{_counted(errors, 'error')}, {_counted(warnings, 'warning')}".capitalize()
+
+
+def overview(audit: Audit) -> dict[str, str]:
+    """A line on each of the numbers, the replay and the data."""
+    counts = Counter[str](number.status for number in audit.numbers)
+    tally = ", ".join(f"{counts[status]} {status}" for status in STATUSES if counts[status])
+    lines = {"Numbers": tally or "none", "Replay": _replay(audit)}
+    if audit.replay.perturbation == "done" or audit.replay.perturbation_reason:
+        lines["Data"] = _data(audit)
+    return lines
+
+
+def _replay(audit: Audit) -> str:
+    replay = audit.replay
+    if replay.state == "not_done":
+        return f"not done: {replay.reason}"
+    within = f", to a relative {replay.tolerance:g}" if replay.state == "reproduced" else ""
+    unconfined = ", without a sandbox" if replay.isolation == "none" else ""
+    return f"{replay.state.replace('_', ' ')}{within}{unconfined}"
+
+
+def _data(audit: Audit) -> str:
+    replay = audit.replay
+    if replay.perturbation == "done":
+        grades = Counter(number.depends_on_data for number in audit.numbers)
+        text = f"{_counted(grades[True], 'number')} moved when the data was perturbed"
+        text += f", and {grades[False]} that should have did not" if grades[False] else ""
+    else:
+        text = f"{replay.perturbation.replace('_', ' ')}: {replay.perturbation_reason}"
+    skipped = [f"{file} ({reason})" for file, reason in replay.not_perturbed.items()]
+    if skipped:
+        text += f". Not perturbed: {', '.join(skipped[:3])}{' and more' if skipped[3:] else ''}"
+    return text
