@@ -34,13 +34,12 @@ class Blocks:
         """Take in up to `room` whole rows and count them, or take in nothing and give 0."""
         if not self._is_plain(block):
             return 0
-        content = block.encode()
         types = {index: feed.dtype() for index, feed in self.feeds.items()}
         try:
-            columns = self._read(content, types)
+            columns = self._read(block, types)
             while lossy := [i for i, dtype in types.items() if not _is_exact(columns[i], dtype)]:
                 types |= {index: self.feeds[index].widen(types[index]) for index in lossy}
-                columns = self._read(content, types)
+                columns = self._read(block, types)
         except pd.errors.ParserError:
             return 0
         beyond = columns[max(self.feeds) + 1 :]
@@ -70,11 +69,11 @@ class Blocks:
         width = len(next(split((line[0] for line in re.finditer(r".*\n?", block)), mark)))
         return max(self.feeds) < width <= len(block) // max(1, block.count("\n"))
 
-    def _read(self, content: bytes, types: dict[int, str]) -> list[Any]:
+    def _read(self, block: str, types: dict[int, str]) -> list[Any]:
         """Where the type is "number", markers that the column has had before become NaN."""
         numeric = {index for index, dtype in types.items() if dtype == "number"}
         frame = pd.read_csv(
-            io.BytesIO(content),
+            _Text(block),
             sep=self.layout.delimiter or r"\s+",
             header=None,
             skipinitialspace=True,
@@ -87,6 +86,18 @@ class Blocks:
             **({"float_precision": "round_trip"} if _ROUNDS_LOOSELY else {}),
         )
         return [c.to_numpy(None if i in numeric else types.get(i)) for i, c in frame.items()]
+
+
+class _Text(io.TextIOBase):
+    """A string to read, without the two conversions of every character that StringIO makes."""
+
+    def __init__(self, text: str) -> None:
+        self.rest = text
+
+    def read(self, size: int | None = -1) -> str:
+        text = self.rest[:size] if size != -1 else self.rest
+        self.rest = self.rest[len(text) :]
+        return text
 
 
 class _Feed:
@@ -146,9 +157,10 @@ class _Feed:
         words = cells.view(np.uint32).reshape(len(cells), -1)
         mixed = np.einsum("ij,j", words, _MIXERS[: words.shape[1]])
         codes, hashes = pd.factorize(mixed, size_hint=len(self.cells[0]))
-        distinct = np.empty(len(hashes), cells.dtype)
-        distinct[codes] = cells
-        if distinct.take(codes).tobytes() == cells.tobytes():
+        places = np.empty(len(hashes), int)
+        places[codes] = np.arange(len(cells))
+        distinct = cells.take(places)
+        if np.array_equal(distinct.take(codes).view(np.uint64), cells.view(np.uint64)):
             cells, counts = distinct, np.bincount(codes, counts)
         self.cells, self.counts = [cells], [counts]
 
