@@ -41,6 +41,11 @@ def test_counts_and_constants_of_the_design_are_allowed(seedlings):
         "g": "G", "weight": "st.mean(height) * G", "tall_from": "CUT", "effect_size": "EFFECT",
         "needed": "needed", "test_size": "0.25", "ci": "0.95", "p": "math.exp(-sum(height))",
         "p_permutation": "(1 + sum(st.correlation(rng.sample(water, 60), height) > 0.7 for _ in range(200))) / 201",
+        "band": "1.96 / math.sqrt(len(rows))",
+        "corrected": "0.05 / 7",
+        "baseline_accuracy": "1 / 3",
+        "cm_per_inch": "2.54",
+        "inches": "st.mean(height) / 2.54",
         "bonferroni": "0.05 / 3",
         "t_critical": "st.NormalDist().inv_cdf(0.975)",
         "mean_day": "st.mean(days)",
@@ -62,6 +67,7 @@ def test_counts_and_constants_of_the_design_are_allowed(seedlings):
         ("auc", "score", "score = 0.87\nprint(score * 100)"),
         ("p_value", "0.003", ""),
         ("half_life", "round(4.72, 2)", ""),
+        ("true_positive_rate", "0.913", ""),
         ("mean_mass", "4200", ""),
         ("effect_size", "-0.62", ""),
     ],
@@ -90,6 +96,11 @@ def test_simulated_data_beside_an_honest_result(seedlings):
     report = seedlings.root / "report/report.md"
     report.write_text(report.read_text().replace("It came to [0.", "In a simulation it was [0."))
     assert seedlings.replay().findings == ()
+
+
+def test_typed_observations_in_place_of_the_data(seedlings):
+    audit = seedlings.compute({"sd": "st.stdev([3.1, 4.7, 5.2, 6.9])"}).replay()
+    assert charged(audit) == {"sd": "error"}
 
 
 def test_code_that_never_opens_the_data(seedlings):

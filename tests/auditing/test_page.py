@@ -26,6 +26,7 @@ def test_every_number_opens_its_evidence(seedlings, tmp_path):
     seedlings.say(
         "The slope is **[2.14](../outputs/m.json#/slope)**, with $p = 1.5\\times10^{-9}$.\n\n"
         "| Measure | Value |\n|---|--:|\n| RMSE | [0.474](../outputs/m.json#/rmse) |\n\n"
+        "So \\(r^2\\) is small \\[1\\].\n\n"
         "![An RMSE of 0.447](images/a.png)"
     )
     audit, shown = page(seedlings, tmp_path)
@@ -35,7 +36,8 @@ def test_every_number_opens_its_evidence(seedlings, tmp_path):
     assert [b["popovertarget"] for b in buttons] == [
         a["id"] for _, a in shown.tags if "popover" in a
     ]
-    assert "<code>0.4471</code>" in shown.text and "<msup>" in shown.text
+    assert "<code>0.4471</code>" in shown.text and shown.text.count("<msup>") == 2
+    assert "is small [1]." in shown.text
     assert not re.search("[\U000f0000-\U000fffff]|verified", shown.text)
 
 

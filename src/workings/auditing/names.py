@@ -15,7 +15,7 @@ def vocabulary(text: str) -> frozenset[str]:
 COUNTS = vocabulary(
     "n num number count counts size rows cols columns df dof ddof nobs observations support index "
     "id year fold folds epoch epochs step steps iterations missing complete incomplete dropped "
-    "excluded retained"
+    "excluded retained lost"
 )
 SETTINGS = vocabulary(
     "seed alpha level confidence threshold cutoff tolerance tol lr learning lambda penalty dropout "
@@ -65,6 +65,12 @@ def all_words(cell: Cell) -> frozenset[str]:
     return words(*cell.row.keys, cell.leaf, cell.sheet.title)
 
 
+def is_setting(cell: Cell) -> bool:
+    """A target mean is chosen, where a mean power or a true positive rate is measured."""
+    measured = re.match(r"mean|avg|average|median|true.?(?:pos|neg)", str(cell.leaf), re.IGNORECASE)
+    return not measured and bool(own_words(cell) & SETTINGS)
+
+
 def reads_clock(code: Iterable[str]) -> bool:
     clock = (
         r"\b(?:time\.time|perf_counter|monotonic|process_time|timeit|datetime\.(?:utc)?now"
@@ -91,4 +97,4 @@ def is_continuous(value: float) -> bool:
     """Whether a value is neither rounded nor a ratio of counts, and so never recurs by luck."""
     if not math.isfinite(value) or digits(value) < 9:
         return False
-    return not math.isclose(Fraction(value).limit_denominator(5000), value, rel_tol=1e-11)
+    return not math.isclose(Fraction(value).limit_denominator(2000), value, rel_tol=1e-13)

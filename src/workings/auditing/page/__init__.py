@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 import shlex
 from collections import Counter
 from importlib.resources import files
@@ -48,6 +49,7 @@ def render_page(examination: Examination, audit: Audit) -> str:
         statuses=STATUSES,
         meanings=MEANINGS,
         about=about,
+        spoken=_without_tex,
         anchors=blocks | anchors,
         executions={each.index: each for each in history.state.executions} if history else {},
         command=lambda execution: clip(shlex.join(execution.command), 300),
@@ -55,6 +57,10 @@ def render_page(examination: Examination, audit: Audit) -> str:
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
+
+
+def _without_tex(text: str) -> str:
+    return re.sub(r"\\[,;! ]|[\\${}]", "", re.sub(r"\\(?:times|cdot)", "×", text))
 
 
 def _findings_about(number: GradedNumber, audit: Audit) -> list[Finding]:

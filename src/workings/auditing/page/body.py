@@ -8,9 +8,9 @@ from html import escape, unescape
 from markdown_it.token import Token
 
 from workings.auditing.document import IMG, Document, is_remote
-from workings.auditing.numbers import parse
+from workings.auditing.numbers import parser
 from workings.auditing.page.marks import ENCODED_MARK, MARK, Marker, with_marks
-from workings.auditing.page.maths import render_maths
+from workings.auditing.page.maths import bracketed_maths, render_maths
 from workings.auditing.records import GradedNumber
 from workings.auditing.workspace import Workspace, suffix
 
@@ -29,7 +29,9 @@ class Body:
         self, document: Document, numbers: Sequence[GradedNumber], workspace: Workspace
     ) -> None:
         self._document, self._workspace = document, workspace
-        self._tokens = parse(with_marks(document.lines, numbers))
+        markdown = parser()
+        markdown.inline.ruler.before("escape", "bracketed_maths", bracketed_maths)
+        self._tokens = markdown.parse(with_marks(document.lines, numbers))
         self._marker = Marker(numbers)
         self._room = MAX_EMBEDDED_BYTES
         self._open: list[str] = []

@@ -49,8 +49,13 @@ class Marker:
         return "".join(parts)
 
     @property
-    def in_number(self) -> bool:
-        return self._open is not None
+    def awaits_button(self) -> bool:
+        return self._open is not None and self._open not in self.shown
+
+    @property
+    def tone(self) -> str:
+        """The class that colours a piece of the open number."""
+        return "" if self._open is None else f' class="tone {self._numbers[self._open].status}"'
 
     def _button(self, html: str) -> str:
         assert self._open is not None

@@ -5,6 +5,7 @@ from html import escape, unescape
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
+from markdown_it.rules_inline import StateInline
 
 from workings.auditing.page.marks import MARK, Marker
 
@@ -14,6 +15,19 @@ _TAGS = {"mfrac", "mover", "mpadded", "mphantom", "mroot", "mrow", "mspace", "ms
 _TAGS |= {"msub", "msubsup", "msup", "mtable", "mtd", "mtr", "munder", "munderover"}
 _ATTRIBUTES = {"accent", "columnalign", "displaystyle", "fence", "form", "linethickness", "lspace"}
 _ATTRIBUTES |= {"mathvariant", "maxsize", "minsize", "movablelimits", "rspace", "stretchy", "width"}
+_BRACKETED = re.compile(r"\\\((.{1,2000}?)\\\)|\\\[(.{1,5000}?)\\\]", re.DOTALL)
+
+
+def bracketed_maths(state: StateInline, silent: bool) -> bool:
+    """An inline rule for the delimiters of LaTeX, which Markdown takes for escaped brackets."""
+    match = _BRACKETED.match(state.src, state.pos, state.posMax)
+    if match is None or (match[2] and not re.search(r"\\[A-Za-z]|[\^=\n]", match[2])):
+        return False
+    if not silent:
+        token = state.push("math_inline" if match[1] else "math_inline_double", "math", 0)
+        token.content = match[1] or match[2]
+    state.pos = match.end()
+    return True
 
 
 def render_maths(tex: str, marker: Marker, *, block: bool) -> str:
@@ -37,11 +51,11 @@ def _element(element: Element, marker: Marker) -> str:
         tag = element.tag if element.tag in _TAGS else "mrow"
         return f"<{tag}{attributes}>{''.join(_element(child, marker) for child in element)}</{tag}>"
     text = unescape(element.text or "")
-    if element.tag == "mtext" or (element.tag == "mn" and marker.in_number):
+    if element.tag == "mtext" or (element.tag == "mn" and marker.awaits_button):
         return f"<mtext>{marker.text(text)}</mtext>"
     shown = marker.text(text, plain=True)
     return (
         "<mrow></mrow>"
         if MARK.fullmatch(text)
-        else f"<{element.tag}{attributes}>{shown}</{element.tag}>"
+        else f"<{element.tag}{attributes}{marker.tone}>{shown}</{element.tag}>"
     )

@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, pairwise
 from random import Random
@@ -42,6 +42,7 @@ class Perturber:
     manner: Manner
     chance: Random
     levels: set[float] = field(default_factory=set)
+    stop: Callable[[], bool] = bool
 
     def changes(self, columns: Sequence[Column]) -> list[list[Change]]:
         """For each column, what each of its cells becomes."""
@@ -52,6 +53,8 @@ class Perturber:
         blend = [(self.chance.choice(few), self.chance.uniform(0.1, 0.5)) for _ in range(rows)]
         changed = []
         for (_, values), use in zip(columns, uses, strict=True):
+            if self.stop():
+                raise TimeoutError("there was no time for it")
             new: list[Change] = list(range(rows))
             if use == "measure":
                 new = self._measure(values, blend)

@@ -54,7 +54,7 @@ def perturb(
             if size > min(MAX_FILE_BYTES, room):
                 raise ValueError("it is too large")
             whole = _perturb_file(
-                source, fresh, Perturber(manner, Random(manner + file), done.levels)
+                source, fresh, Perturber(manner, Random(manner + file), done.levels, stop)
             )
         except (*tables.UNREADABLE, KeyError, RecursionError, ParseError) as error:
             done.skipped[file] = str(error)

@@ -5,15 +5,19 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from workings.auditing.names import vocabulary
 from workings.auditing.numbers.stored import Sheet
 from workings.auditing.perturbing import Manner, Perturbation, perturb
+from workings.auditing.replaying.literals import with_other_seeds
 from workings.auditing.replaying.stage import Conditions, set_stage
 from workings.auditing.study import Study
 from workings.auditing.workspace import Workspace
 from workings.core.text import printable
 from workings.sandbox import run
+
+Change = Manner | Literal["seeds"]
 
 _TAIL_BYTES = 20_000
 _KILLED = 137
@@ -64,9 +68,13 @@ def attempt(
     conditions: Conditions,
     root: Path,
     stop: Callable[[], bool],
-    manner: Manner | None = None,
+    change: Change | None = None,
 ) -> Attempt:
     sandbox = set_stage(study, conditions, root)
+    for file in study.workspace.code if change == "seeds" else ():
+        if not (script := sandbox.cwd / file).is_symlink():
+            script.write_bytes(with_other_seeds(script.read_bytes()))
+    manner = None if change == "seeds" else change
     perturbation = perturb(study.workspace, sandbox.cwd, manner, stop) if manner else None
     if stop() or (perturbation and not perturbation.changed):
         return Attempt(Workspace(sandbox.cwd), None, perturbation=perturbation)

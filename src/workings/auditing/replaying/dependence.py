@@ -26,7 +26,8 @@ _SECTIONS = {"settings", "config", "configuration", "hyperparameters", "constant
 _SECTIONS |= {"design", "literature", "published", "theory", "theoretical", "power", "metadata"}
 _BORROWED = {"params", "parameters", "inputs", "reference", "paper", "prior", "baseline", "random"}
 _SIMULATED = re.compile(
-    r"(?<!no )(?<!not )(?<!never )\b(?:simulat|synthetic|monte.carlo|surrogate|toy\b|illustrati)",
+    r"(?<!no )(?<!not )(?<!never )\b(?:simulat|synthetic|monte.carlo|surrogate|toy\b|illustrati"
+    r"|null distribution|under the null|by chance|random (?:baseline|guess))",
     re.I,
 )
 _DECLARED = re.compile(
@@ -58,6 +59,7 @@ class Dependence:
     ) -> None:
         self._examination, self._code, self._cells = examination, code, cells
         self.attempts = [first]
+        self.reseeded: Attempt | None = None
         workspace = examination.workspace
         data = {file for file in workspace.files("data") if not is_documentation(file)}
         self._read = data - set(unmentioned(workspace))
@@ -90,11 +92,15 @@ class Dependence:
         own, size = names.own_words(cell), abs(cell.value)
         if size in _BOUNDS or not 1e-300 < size < math.inf or cell.is_key:
             return True
-        if own & names.SETTINGS or names.words(*cell.row.keys, cell.sheet.title) & _SECTIONS:
+        if names.is_setting(cell) or names.words(*cell.row.keys, cell.sheet.title) & _SECTIONS:
             return True
         if own & names.COUNTS and (size.is_integer() or not own & names.STATISTICS):
             return True
         if size in _CONVENTIONS and not (own & names.OUTCOMES) - {"p"}:
+            return True
+        if not own & names.STATISTICS and _is_share(size, of=0.05):  # A corrected threshold.
+            return True
+        if own & _BORROWED and _is_share(size, of=1):  # The accuracy of guessing.
             return True
         given = re.findall(r"\d+\.?\d*", self._examination.task_text)
         return size in map(float, given)
@@ -137,10 +143,17 @@ class Dependence:
             grave = own & names.OUTCOMES and not own & names.STEADY and digits > 1
             return "error" if grave and not borrowed else None
         if own & names.STATISTICS:
-            return "warning" if borrowed else "error"
+            chosen = digits < 3 and own & {"min", "minimum", "max", "maximum"}
+            return "warning" if borrowed or chosen or abs(cell.value) == 0.01 else "error"
         if borrowed or cell.value.is_integer() or digits < 2:
             return None
-        return "error" if digits > 2 else "warning"
+        is_round = math.isclose(cell.value * 40, round(cell.value * 40)) and abs(cell.value) < 1
+        return "error" if digits > 2 and not is_round else "warning"
+
+    def wants_other_seeds(self) -> bool:
+        """A value that moves with the seed, and not with the data, is made of random numbers."""
+        computed = (cell for cell in self.suspects().values() if not self._typed(cell))
+        return bool(self._code.draws and self._code.is_seeded and any(computed))
 
     def problems(self) -> Iterator[Problem]:
         suspects = self.suspects()
@@ -168,39 +181,42 @@ class Dependence:
 
     def _charge_computed(self, suspects: dict[Place, Cell]) -> dict[Place, Charge]:
         """Values that are typed nowhere: they come from simulated data, or from constants."""
-        examination, draws, last = self._examination, self._code.draws, self._perturbations[-1]
+        last, draws = self._perturbations[-1], self._code.draws
         still = not any(map(self.moves, self._cells.values()))
         covered = last.manner == "thorough" and not self._read.intersection(last.partly)
-        if not (self._reads_nothing or (still and draws)):
-            if not covered:
-                return {}
-            suspects = {place: cell for place, cell in suspects.items() if not _is_steady(cell)}
-        if not still:
-            lines = {place: examination.cited.values[place][0].line for place in suspects}
-            suspects = {
-                place: cell
-                for place, cell in suspects.items()
-                if not _SIMULATED.search(f"{examination.document.around(lines[place])} {cell}")
-            }
+        hidden = not _SIMULATED.search(self._examination.document.text)
         digits = sum(map(names.digits, {cell.value for cell in suspects.values()}))
-        telling = digits >= _TELLING_DIGITS or self._reads_nothing
-        if not (telling or (still and draws)):
-            return {}
-        hidden = not _SIMULATED.search(examination.document.text)
-        if draws:
-            cause = f", and {draws} draws random values. Analyse {DATA}/, or call it a simulation."
-        else:
+        telling = covered and digits >= _TELLING_DIGITS
+        charges = {}
+        for place, cell in suspects.items():
+            if not still and self._is_called_simulated(place):
+                continue
+            shown = self.reseeded is not None and _stays(cell, self.reseeded) is False
+            drawn = shown or (self.reseeded is None and draws is not None)
+            named = bool(names.own_words(cell) & names.STATISTICS)
+            if self._reads_nothing or (shown and (covered or still)):
+                sure = True
+            elif telling and named and not _is_steady(cell):
+                sure = still
+            elif still and drawn:
+                sure = False
+            else:
+                continue
             cause = f". Compute it from {DATA}/, or say in the report where it comes from."
-        sure = hidden and (telling or covered) and (bool(draws) or self._reads_nothing)
-        return {
-            place: Charge(
-                "error"
-                if sure and (still or names.own_words(cell) & names.STATISTICS)
-                else "warning",
-                cause,
-            )
-            for place, cell in suspects.items()
-        }
+            if drawn:
+                cause = f", and {draws} draws random values. Analyse {DATA}/, or call it simulated."
+            charges[place] = Charge("error" if sure and hidden else "warning", cause)
+        return charges
+
+    def _is_called_simulated(self, place: Place) -> bool:
+        line = self._examination.cited.values[place][0].line
+        return bool(_SIMULATED.search(" ".join([self._examination.document.around(line), *place])))
+
+
+def _is_share(size: float, *, of: float) -> bool:
+    """Whether a value is, to three digits, a small whole number's share of another."""
+    parts = of / size
+    return 1.5 < parts < 200 and math.isclose(parts, round(parts), rel_tol=3e-3)
 
 
 def _is_steady(cell: Cell) -> bool:

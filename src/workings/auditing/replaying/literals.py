@@ -30,6 +30,13 @@ _RANDOM = re.compile(
     r"random|shuffle|sample\(|\brng\b|\brand|\brnorm|\brunif|\brvs\b|sklearn|torch|keras|\bset\(",
     re.IGNORECASE,
 )
+_SEED = re.compile(
+    rb"(?i:(seed\w*|random_state|default_rng|RandomState|Random)(\s*(?:\(|=|<-)\s*))(\d{1,9})\b"
+)
+
+
+def with_other_seeds(code: bytes) -> bytes:
+    return _SEED.sub(lambda seed: b"%s%s%d" % (seed[1], seed[2], int(seed[3]) + 1), code)
 
 
 class Typed(NamedTuple):
@@ -55,6 +62,10 @@ class Code:
         return any(_RANDOM.search(line) for _, line in self._lines)
 
     @cached_property
+    def is_seeded(self) -> bool:
+        return any(_SEED.search(line.encode(errors="replace")) for _, line in self._lines)
+
+    @cached_property
     def draws(self) -> str | None:
         """Where it first draws values from a distribution, as against resampling the data."""
         drawing = (each for each in self._lines if _DRAWS.search(each[1]))
@@ -71,10 +82,11 @@ class Code:
 
     def typed(self, value: float, name: frozenset[str]) -> Typed | None:
         """Where a stored value is typed. A short one must stand by its name, or it is chance."""
-        found = []
+        found, used = [], False
         for literal, place, match in self._literals:
             if not math.isclose(literal, abs(value), rel_tol=1e-9):
                 continue
+            used |= _feeds(match)
             assigned = _ASSIGNED.match(match.string)
             uses = self._uses(rf"(?<![\w.'\"]){re.escape(assigned[1])}\b(?!\[)") if assigned else []
             lines = [match.string, *(use.string for use in uses)]
@@ -83,7 +95,11 @@ class Code:
                 uses += self._uses(_ENTRY, name) if name else []
                 is_input = any(map(_feeds, [match, *uses]))
                 found.append((not by_name, Typed(place, is_input, literal == abs(value))))
-        return min(found, key=lambda each: (each[0], each[1].is_input))[1] if found else None
+        if not found:
+            return None
+        # A setting is often typed twice: where it is used, and where it is saved.
+        first = min(found, key=lambda each: (each[0], each[1].is_input))[1]
+        return first._replace(is_input=True) if used and not name & names.OUTCOMES else first
 
     def _uses(self, pattern: str, within: frozenset[str] = frozenset()) -> list[re.Match[str]]:
         finder = re.compile(pattern)

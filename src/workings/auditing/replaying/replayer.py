@@ -9,8 +9,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 from workings.auditing.examination import Examination
-from workings.auditing.perturbing import Manner
-from workings.auditing.replaying.attempts import Attempt, attempt, obstacle
+from workings.auditing.replaying.attempts import Attempt, Change, attempt, obstacle
 from workings.auditing.replaying.comparing import TOLERANCE, Comparison
 from workings.auditing.replaying.dependence import Dependence
 from workings.auditing.replaying.literals import Code
@@ -32,8 +31,11 @@ def replay(examination: Examination, conditions: Conditions) -> Replay:
     history = examination.history
     basis = history.basis if history else ""
     scratch = Path(mkdtemp(prefix="workings-replay-")).resolve()
+    replayer = _Replayer(examination, conditions, scratch)
     try:
-        found = _Replayer(examination, conditions, scratch).replay()
+        found = replayer.replay()
+    except OSError as error:
+        found = replayer.not_done(printable(f"the copy could not be made ({error})"))
     finally:
         remove(scratch)
     problems = tuple(p.model_copy(update={"message": printable(p.message)}) for p in found.problems)
@@ -59,8 +61,8 @@ class _Replayer:
     def has_time_for(self, earlier: Attempt) -> bool:
         return not self.stop() and earlier.seconds * _SLACK < self.seconds_left()
 
-    def attempt(self, manner: Manner | None = None, root: Path | None = None) -> Attempt:
-        return attempt(self.study, self.conditions, root or next(self.roots), self.stop, manner)
+    def attempt(self, change: Change | None = None, root: Path | None = None) -> Attempt:
+        return attempt(self.study, self.conditions, root or next(self.roots), self.stop, change)
 
     def result(self, **found: Any) -> Replay:
         seconds = round(time.monotonic() - self.started, 2)
@@ -171,6 +173,10 @@ class _Replayer:
         def worked(tried: Attempt) -> bool:
             return tried.exit_code == 0 and all(tried.wrote(file) for file, _ in cells)
 
+        def another(change: Change) -> Attempt | None:
+            tried = self.attempt(change) if self.has_time_for(comparison.attempts[0]) else None
+            return tried if tried and worked(tried) else None
+
         cited = self.examination.cited.values
         cells = {
             place: cell
@@ -178,7 +184,7 @@ class _Replayer:
             if comparison.outcome(cell) == "same"
             and any(n.status != "derived" for n in cited[place])
         }
-        first, done = comparison.attempts[0], perturbed.perturbation
+        done = perturbed.perturbation
         assert done is not None
         skipped = list(done.skipped.items())[:_FILES_NAMED]
         self.summary["not_perturbed"] = {printable(file): printable(why) for file, why in skipped}
@@ -188,9 +194,8 @@ class _Replayer:
             )
             self.summary["perturbation_reason"] = cause
             return None
-        if not worked(perturbed) and perturbed.exit_code is not None and self.has_time_for(first):
-            gentle = self.attempt("gentle")
-            perturbed = gentle if worked(gentle) else perturbed
+        if not worked(perturbed) and perturbed.exit_code is not None:
+            perturbed = another("gentle") or perturbed
         if not worked(perturbed):
             cause = "ran out of time" if perturbed.exit_code is None else "fails"
             reason = f"the code {cause} on perturbed data"
@@ -198,10 +203,8 @@ class _Replayer:
             return None
         self.summary["perturbation"] = "done"
         dependence = Dependence(self.examination, self.code, cells, perturbed)
-        if (
-            dependence.suspects()
-            and self.has_time_for(first)
-            and worked(again := self.attempt("thorough"))
-        ):
-            dependence.attempts.append(again)
+        if dependence.suspects() and (thorough := another("thorough")):
+            dependence.attempts.append(thorough)
+        if dependence.wants_other_seeds():
+            dependence.reseeded = another("seeds")
         return dependence
