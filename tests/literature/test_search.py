@@ -292,6 +292,8 @@ def test_the_command(server, shelf, tmp_path):
     ]
     read = workings("marsh.pdf", "--full-text", "--papers", "papers", "--offline")
     assert "## Page 2\n\nTidal mixing was strongest" in read.stdout
+    (tmp_path / "block.txt").write_text("\n")
+    assert "holds no titles" in workings("tides", "--block", "@block.txt").stderr
     missing = workings("tides", "--papers", "nowhere")
     assert (missing.returncode, missing.stdout) == (2, "")
     assert "nothing at nowhere" in missing.stderr

@@ -6,6 +6,7 @@ from workings.literature.citations import check_citations
 from workings.literature.library import Library, search
 from workings.literature.markdown import describe, paper_text, reference
 from workings.literature.records import Citation, Citations, Document, Paper, Results, Shelf
+from workings.literature.references import find_references
 from workings.literature.shelf import read_papers
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "check_citations",
     "default_cache",
     "describe",
+    "find_references",
     "paper_text",
     "read_papers",
     "reference",

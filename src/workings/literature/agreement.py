@@ -6,7 +6,15 @@ from typing import Literal
 from workings.literature.entries import Reference
 from workings.literature.identity import PARTICLES
 from workings.literature.records import Paper
-from workings.literature.words import alike, is_cut_from, letters, likeness, surname, words
+from workings.literature.words import (
+    STOP_WORDS,
+    alike,
+    is_cut_from,
+    letters,
+    likeness,
+    surname,
+    words,
+)
 
 Agreement = Literal["same", "near", "different", "unstated"]
 
@@ -16,17 +24,21 @@ _GROUP = re.compile(
     r"network|investigators|collaborators|initiative|council|cent(er|re)|association|society)\b",
     re.I,
 )
+_NUMERAL = re.compile(r"\b(?:\d+|[IVX]+)\b")
 _SUBTITLE = re.compile(r"[:?.] | [-–—] ")
 
 
 def of_titles(reference: Reference, paper: Paper) -> Agreement:
     cited, title = reference.title, paper.title
-    if _spells_out(reference, title):
-        return "same"
-    if not cited or not title:
-        return "unstated"
     score = likeness(cited, title)
-    if score >= 0.9 or is_cut_from(cited, title):
+    # Proceedings have records of their own, whose titles stand in a reference as its venue.
+    by_author = paper.authors and surname(paper.authors[0]) in words(reference.text)
+    if (reference.inline or by_author) and _spells_out(reference, title):
+        return "same"
+    if not cited or not title or _is_venue(cited, paper):
+        return "unstated"
+    same_part = set(_NUMERAL.findall(cited)) == set(_NUMERAL.findall(title))
+    if score == 1 or (score > 0.92 and same_part) or is_cut_from(cited, title):
         return "same"
     # Either side may have dropped the subtitle.
     for short, full in ((cited, title), (title, cited)):
@@ -35,6 +47,13 @@ def of_titles(reference: Reference, paper: Paper) -> Agreement:
     if _is_latin(cited) != _is_latin(title):
         return "unstated"
     return "near" if score >= 0.6 else "different"
+
+
+def _is_venue(cited: str, paper: Paper) -> bool:
+    """Whether what was read as a title is the journal's name, whole or abbreviated."""
+    ours = [word for word in words(cited) if word not in STOP_WORDS]
+    theirs = [word for word in words(paper.venue or "") if word not in STOP_WORDS]
+    return len(ours) == len(theirs) and all(map(str.startswith, theirs, ours))
 
 
 def _spells_out(reference: Reference, title: str) -> bool:

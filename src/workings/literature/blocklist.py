@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from workings.literature.identifiers import identify, marks
 from workings.literature.merging import grouped
 from workings.literature.records import Document, Paper
-from workings.literature.words import WORD, is_cut_from, letters, likeness, words
+from workings.literature.words import WORD, is_cut_from, letters, likeness, one_line, words
 
 # A shorter title is also an ordinary phrase, so only a whole title can match it.
 _DISTINCTIVE_WORDS = 4
@@ -19,11 +19,11 @@ class Blocklist:
     def __init__(self, entries: Iterable[str]) -> None:
         self._titles: set[str] = set()
         self._marks: set[str] = set()
-        for entry in entries:
+        for entry in map(one_line, entries):
             if named := set(filter(None, identify(entry))):
                 self._marks |= named
             elif letters(entry):
-                self._titles.add(entry.strip())
+                self._titles.add(entry)
 
     def allowed(self, papers: Iterable[Paper]) -> list[list[Paper]]:
         """The records grouped by paper, less every group that has a blocked record."""
@@ -81,7 +81,11 @@ def _traces(paper: Paper) -> set[str]:
 
 
 def _same_title(blocked: str, title: str) -> bool:
-    if likeness(blocked, title) >= 0.85 or is_cut_from(title, blocked):
+    if (
+        likeness(blocked, title) >= 0.85
+        or is_cut_from(title, blocked)
+        or is_cut_from(blocked, title)
+    ):
         return True
     shorter, longer = sorted((blocked, title), key=lambda each: len(letters(each)))
     main = re.split(r"[:?]| [-–—] ", longer)[0]

@@ -21,13 +21,14 @@ _WORD = rf"(?:(?:{PARTICLES})[ -]|d['’]){{0,2}}{_CAPITAL}[\w'’-]+"
 _FAMILY = rf"{_WORD}(?: {_WORD}){{0,2}}"
 _INITIALS = rf"{_CAPITAL}\.(?:[ -]?{_CAPITAL}\.|-[a-z]\.){{0,3}}"
 _GIVEN = rf"(?:{_INITIALS} ?|{_WORD} )"
-_JOINT = r"(?:,? Jr\.?)?(?:[,;]? (?:and|&) |[,;] (?:(?:\.\.\.|\. \. \.) (?:& )?)?)"
+_NEXT = r"(?:,? Jr\.?)?[,;] (?:(?:\.\.\.|\. \. \.) )?"
+_LAST = rf"(?:{_NEXT}| )(?:and|&) "
 _OTHERS = r"(?:,? Jr\.)?(?:,? (?:et\.? al\.?|and others))?(?: \(Eds?\.\)\.?)?"
 _DATE = rf"(?:\((?:{_YEAR}[a-z]?(?:, [\w ]{{3,14}})?|n\.d\.|in press)\)|{_YEAR}[a-z]?(?=[.,:]))"
 
 
 def _listed(name: str, head: str | None = None) -> str:
-    return rf"(?>{head or name})(?:{_JOINT}(?>{name}))*{_OTHERS}"
+    return rf"(?>{head or name})(?:{_NEXT}(?>{name}))*(?:{_LAST}(?>{name}))*{_OTHERS}"
 
 
 _NATURAL = rf"{_GIVEN}{{1,3}}{_WORD}"
@@ -44,7 +45,7 @@ _AUTHORS = tuple(
         _listed(_NATURAL, rf"{_FAMILY}, {_WORD}(?: {_WORD})?(?: {_INITIALS})?")
         + r"(?:(?<=\.)|(?=\.| \())",
         _listed(_NATURAL) + r"(?:(?<=\.)|(?=[.,]| \())",
-        rf"{_FAMILY},? et\.? al\.?",
+        rf"{_FAMILY},? et\.? al\.?|{_WORD} (?:and|&) {_WORD}(?=, )",
     )
 )
 _DATED = re.compile(rf"(.{{2,}}?)[ ,.]*?(?<![\w(]){_DATE}[.,:]?(?: [-–—])? ")
@@ -53,12 +54,22 @@ _QUOTED = re.compile(
     r"(?:(?<=[.,?!].)|(?=[.,]| \(| \x01| [Ii]n |$))"
 )
 _TITLE_END = re.compile(
-    r"(?<!\bvs)(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bSt)(?<!\bet al)\.(?: (?![a-z]+ [a-z])|$)|"
-    r"(?<=[?!,.]) (?=\x01|In )|(?<=[?!]) (?=[A-Z][\w .&]{2,50}[,.;]? \d)|"
+    r"(?<!\b[Vv]s)(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bSt)(?<!\bet al)\.(?: (?![a-z]+\b)|$)|"
+    r"(?<=[?!,.]) (?=\x01|In )|"
+    r"(?<=[?!]) (?=(?:[A-Z]\w{0,3}\. |[A-Z]\w+ |of |and ){0,6}[A-Z]\w+[,.;]? \d+\b)|"
     r" \((?:19|20)\d\d\)| [–—-] (?=\x01)|, (?=(?:19|20)\d\d\W*$)"
+)
+# Where a comma ends the authors, one ends the title too.
+_VENUE_AFTER_COMMA = re.compile(
+    r", (?=\x01|arXiv|[Ii]n:? [\x01A-Z]|(?:(?:[A-Z][\w&]*\.?|of|and|on) ){0,7}[A-Z][\w&]*"
+    r"(?:\.?,? (?:vol\. )?\(?\d+(?:[,.:()]| \(|$)|\.?$))"
 )
 # Physics and astronomy give a journal, a volume and a page, and no title.
 _COORDINATES = re.compile(r"(?:\x01?[A-Z&][\w&]*\.?\x02?,? ){1,6}\d+(?:\(\d+\))?[,:] ?[A-Za-z]?\d")
+_TITLE_FIRST = re.compile(
+    rf"(?P<title>(?:[^\s.()]+ ){{2,40}}?[^\s.()]+)(?: \(| [-–—] |\. |,? by )"
+    rf"(?P<authors>{_WORD}(?: et al\.?|(?: (?:and|&) {_WORD})?(?=,? {_YEAR}\)$)))"
+)
 _CITED = re.compile(
     rf"({_WORD}(?: (?:and|&) {_WORD})?(?= \({_YEAR})|{_WORD} et al\.?)[ ,(]*({_YEAR})?[a-z]?\W*$"
 )
@@ -77,7 +88,7 @@ _NOT_A_PAPER = re.compile(
 _PERIODICAL = re.compile(
     r"\b(journal|proceedings|proc|conference|transactions|trans|letters|lett|annals|symposium|"
     r"workshop|\w*rxiv|neurips|nips|icml|iclr|cvpr|iccv|eccv|acl|emnlp|aaai|kdd|nature|"
-    r"advances in neural)\b|\d\s?\(\d+\)|\d[,:] ?e?\d{1,6}\b|\bpp?\. ?\d",
+    r"advances in neural)\b|\d\s?\(\d+\)|\d\)?[,:] ?[a-z]?\d{1,6}\b|\bpp?\. ?\d",
     re.I,
 )
 
@@ -126,6 +137,11 @@ def read_entry(line: int, marked: str, links: list[tuple[str, str]]) -> Referenc
     )
 
 
+def starts_with_authors(text: str) -> bool:
+    """Whether the text opens with several names and their initials, as only an entry does."""
+    return any((match := style.match(text)) and match[0].count(",") > 2 for style in _AUTHORS[:3])
+
+
 def read_mention(line: int, text: str, links: list[tuple[str, str]], mark: str) -> Reference:
     """An identifier in prose, with the authors or the quoted title that stand just before it."""
     label = next((name for name, address in links if mark in unquote(address).lower()), "")
@@ -135,11 +151,13 @@ def read_mention(line: int, text: str, links: list[tuple[str, str]], mark: str) 
     before = _ADDRESS.sub("\n", near).rstrip("\n").rpartition("\n")[2]
     named = _CITED.search(before)
     quoted = re.search(r"[\"“]([^\"“”]{20,})[\"”]\W*$", before)
+    # A link's text is taken for a title only if it reads as one.
+    titled = len(words(label)) >= 5 and label[0].isupper() and not (named or _ADDRESS.search(label))
     return Reference(
         line=line,
         text=near.partition(" ")[2] if end > 300 else near or mark,
         authors=named[1] if named else "",
-        title=quoted[1] if quoted else "",
+        title=quoted[1] if quoted else label if titled else "",
         year=int(named[2]) if named and named[2] else None,
         inline=True,
     )
@@ -152,6 +170,8 @@ def _spaced(piece: str) -> str:
 
 def _parts(text: str, labels: list[str]) -> tuple[str, str, str]:
     """The authors, the title, and whatever follows the title."""
+    if reverse := _TITLE_FIRST.match(text):
+        return reverse["authors"], reverse["title"], text[reverse.end() :]
     authors, rest = _authors(text)
     quoted = _QUOTED.search(text)
     if quoted and (quoted.start() <= len(text) - len(rest) + 1 or not authors):
@@ -171,7 +191,9 @@ def _parts(text: str, labels: list[str]) -> tuple[str, str, str]:
     if italic := re.match("(\x01[^\x02]+\x02)(?=[.,]| \\(|$|(?<=[.?].))", rest):
         title, venue = italic[1], rest[italic.end() :]
     else:
-        title, venue = [*_TITLE_END.split(rest, maxsplit=1), ""][:2]
+        commas = text.removesuffix(rest).endswith(", ") and _VENUE_AFTER_COMMA.search(rest)
+        end = commas or _TITLE_END.search(rest)
+        title, venue = (rest[: end.start()], rest[end.end() :]) if end else (rest, "")
     if _COORDINATES.match(rest) and (len(words(title)) < 3 or re.search(r"\d\x02?, ", title)):
         return authors, "", rest
     return authors, title, venue

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from workings.literature.records import Paper
 from workings.literature.words import STOP_WORDS, surname, words
 
-DOI = re.compile(r"(?<![\w.])10\.\d{4,9}/[^\s\"“”‘’`|{}，。；）]{1,200}")
+DOI = re.compile(r"(?<![\w.])10\.\d{4,9}/[^\s\"“”‘’`|{}，。；）\ufffd]{1,200}")
 _ARCHIVES = (
     "astro-ph|cond-mat|cs|gr-qc|hep-ex|hep-lat|hep-ph|hep-th|math-ph|math|nlin|nucl-ex|nucl-th|"
     "physics|q-bio|quant-ph|alg-geom|chao-dyn|cmp-lg|dg-ga|q-alg|solv-int|patt-sol|adap-org"

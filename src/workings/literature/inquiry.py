@@ -1,20 +1,24 @@
 """Asking the services about references, as little as will settle each."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain, islice, takewhile
 
 from workings.literature.agreement import has_coordinates, of_authors, of_titles
 from workings.literature.entries import Reference
 from workings.literature.library import Library
-from workings.literature.pacing import side_by_side
+from workings.literature.pacing import OutageError, side_by_side
 from workings.literature.records import Paper
 from workings.literature.services import arxiv, crossref, openalex, s2
+from workings.literature.web import Web
 from workings.literature.words import words
 
 _IDS_A_REQUEST = 100
 _TITLES_A_REQUEST = 8
+_Ask = Callable[[Web, str, float], list[Paper]]
+_Queue = Iterator[Callable[[], None]]
 
 
 @dataclass
@@ -25,6 +29,7 @@ class Evidence:
     by_doi: dict[str, list[Paper]] = field(default_factory=dict)
     by_arxiv: list[Paper] | None = None
     by_title: dict[str, list[Paper]] = field(default_factory=dict)
+    fitting: list[Paper] = field(default_factory=list)
     agency: str | None = None
 
     @property
@@ -37,20 +42,20 @@ class Evidence:
     def candidates(self) -> list[Paper]:
         return [paper for papers in list(self.by_title.values()) for paper in papers]
 
+    def add(self, service: str, papers: list[Paper]) -> None:
+        self.fitting += [paper for paper in papers if _fits(self.reference, paper)]
+        self.by_title[service] = papers
+
     @property
     def matches(self) -> list[Paper]:
         """The results of searching that fit the reference, nearest in year first."""
-        cited = self.reference
-        fitting = [paper for paper in self.candidates if _fits(cited, paper)]
-        return sorted(
-            fitting,
-            key=lambda paper: abs((paper.year or 0) - (cited.year or 0)) if cited.year else 0,
-        )
+        year = self.reference.year
+        return sorted(self.fitting, key=lambda paper: abs((paper.year or 0) - year) if year else 0)
 
     @property
     def wants_search(self) -> bool:
         cited = self.reference
-        if self.identified or self.matches or (cited.arxiv and self.by_arxiv is None):
+        if self.identified or self.fitting or (cited.arxiv and self.by_arxiv is None):
             return False
         return len(words(cited.title)) >= 2 or bool(cited.authors and not cited.inline)
 
@@ -59,7 +64,7 @@ def _fits(cited: Reference, paper: Paper) -> bool:
     title, authors = of_titles(cited, paper), of_authors(cited, paper)
     if title == "same":
         return authors == "same" or (authors == "unstated" and len(words(paper.title)) >= 4)
-    return authors == "same" and has_coordinates(cited, paper) and title != "different"
+    return authors == "same" and len(words(cited.title)) < 3 and has_coordinates(cited, paper)
 
 
 def inquire(cases: list[Evidence], library: Library, seconds: float) -> dict[str, str]:
@@ -68,83 +73,98 @@ def inquire(cases: list[Evidence], library: Library, seconds: float) -> dict[str
     Crossref and arXiv ids go first, since OpenAlex allows few searches a day without a key.
     """
     start = time.monotonic()
-    failures: dict[str, str] = {}
-    for share, lanes in ((0.6, _FIRST), (1.0, _THEN)):
-        deadline = start + share * seconds
-        jobs = {
-            name: partial(lane, _Asker(library, cases, deadline))
-            for name, lane in lanes.items()
-            if library.web.uses(name)
-        }
-        _, failures = side_by_side(jobs, deadline)
-    return failures
+    early = _Questions(library, cases, start + 0.6 * seconds)
+    _ask({"crossref": early.crossref(), "arxiv": early.arxiv_ids()}, early.deadline)
+    late = _Questions(library, cases, start + seconds)
+    queues = {
+        "crossref": late.crossref(),
+        "arxiv": chain(late.arxiv_ids(), late.arxiv_titles()),
+        "openalex": chain(late.openalex_dois(), late.titles("openalex", openalex.by_title)),
+        "s2": late.titles("s2", s2.by_title) if library.web.uses("s2") else iter(()),
+    }
+    return _ask(queues, late.deadline)
+
+
+def _ask(queues: dict[str, _Queue], deadline: float) -> dict[str, str]:
+    def drain(queue: _Queue) -> None:
+        failure = None
+        for question in queue:
+            # One reference that a service chokes on must not cost the others their answers.
+            try:
+                question()
+            except OutageError as error:
+                failure = failure or error
+        if failure:
+            raise failure
+
+    jobs = {name: partial(drain, queue) for name, queue in queues.items()}
+    return side_by_side(jobs, deadline)[1]
 
 
 @dataclass(frozen=True)
-class _Asker:
-    """Each method asks one service about every reference that still needs it."""
+class _Questions:
+    """The queues are lazy, so a reference that another service has settled is skipped."""
 
     library: Library
     cases: list[Evidence]
     deadline: float
 
-    def crossref(self) -> None:
-        web = self.library.web
+    def crossref(self) -> _Queue:
         for case in self.cases:
-            if (doi := case.reference.doi) and "crossref" not in case.by_doi:
-                case.by_doi["crossref"] = self._allowed(crossref.by_doi(web, doi, self.deadline))
-            if doi and not case.by_doi["crossref"] and case.agency is None:
-                case.agency = crossref.agency(web, doi, self.deadline)
+            if case.reference.doi and "crossref" not in case.by_doi:
+                yield partial(self._by_doi, case, "crossref", crossref.by_doi)
+            if case.by_doi.get("crossref") == [] and case.agency is None:
+                yield partial(self._agency, case)
         for case in self._unsettled("crossref"):
             cited = case.reference
-            text = (
-                f"{cited.title} {cited.authors[:80]} {cited.year or ''}"
-                if cited.title
-                else cited.text
-            )
-            case.by_title["crossref"] = self._allowed(
-                crossref.by_reference(web, text, self.deadline)
-            )
+            text = f"{cited.title} {cited.authors[:80]}" if cited.title else cited.text
+            yield partial(self._by_title, case, "crossref", crossref.by_reference, text)
 
-    def openalex(self) -> None:
+    def openalex_dois(self) -> _Queue:
         for case in self.cases:
-            if (doi := case.reference.doi) and not case.by_doi.get("crossref"):
-                found = openalex.by_doi(self.library.web, doi, self.deadline)
-                case.by_doi["openalex"] = self._allowed(found)
-        self._titles("openalex", partial(openalex.by_title, self.library.web))
+            if case.reference.doi and not case.by_doi.get("crossref"):
+                yield partial(self._by_doi, case, "openalex", openalex.by_doi)
 
-    def s2(self) -> None:
-        self._titles("s2", partial(s2.by_title, self.library.web))
-
-    def arxiv_ids(self) -> None:
-        cases = [case for case in self.cases if case.reference.arxiv and case.by_arxiv is None]
-        for at in range(0, len(cases), _IDS_A_REQUEST):
-            batch = cases[at : at + _IDS_A_REQUEST]
-            ids = sorted({case.reference.arxiv or "" for case in batch})
-            found = self._allowed(arxiv.by_ids(self.library.web, ids, self.deadline))
-            for case in batch:
-                case.by_arxiv = [paper for paper in found if paper.arxiv == case.reference.arxiv]
-
-    def arxiv_titles(self) -> None:
-        self.arxiv_ids()
-        while batch := [case for case in self._unsettled("arxiv") if words(case.reference.title)]:
-            batch = batch[:_TITLES_A_REQUEST]
-            titles = [case.reference.title for case in batch]
-            found = self._allowed(arxiv.by_titles(self.library.web, titles, self.deadline))
-            for case in batch:
-                case.by_title["arxiv"] = found
-
-    def _titles(self, name: str, ask: Callable[[str, float], list[Paper]]) -> None:
+    def titles(self, name: str, ask: _Ask) -> _Queue:
         for case in self._unsettled(name):
             if words(case.reference.title):
-                case.by_title[name] = self._allowed(ask(case.reference.title, self.deadline))
+                yield partial(self._by_title, case, name, ask, case.reference.title)
 
-    def _unsettled(self, name: str) -> Iterable[Evidence]:
-        return (case for case in self.cases if name not in case.by_title and case.wants_search)
+    def arxiv_ids(self) -> _Queue:
+        cases = (case for case in self.cases if case.reference.arxiv and case.by_arxiv is None)
+        while batch := list(islice(cases, _IDS_A_REQUEST)):
+            yield partial(self._by_arxiv_ids, batch)
+
+    def arxiv_titles(self) -> _Queue:
+        cases = (case for case in self._unsettled("arxiv") if words(case.reference.title))
+        while batch := list(islice(cases, _TITLES_A_REQUEST)):
+            yield partial(self._by_arxiv_titles, batch)
+
+    def _unsettled(self, name: str) -> Iterator[Evidence]:
+        waiting = takewhile(lambda _: time.monotonic() < self.deadline, self.cases)
+        return (case for case in waiting if name not in case.by_title and case.wants_search)
+
+    def _by_doi(self, case: Evidence, name: str, ask: _Ask) -> None:
+        found = ask(self.library.web, case.reference.doi or "", self.deadline)
+        case.by_doi[name] = self._allowed(found)
+
+    def _agency(self, case: Evidence) -> None:
+        case.agency = crossref.agency(self.library.web, case.reference.doi or "", self.deadline)
+
+    def _by_title(self, case: Evidence, name: str, ask: _Ask, text: str) -> None:
+        case.add(name, self._allowed(ask(self.library.web, text, self.deadline)))
+
+    def _by_arxiv_ids(self, batch: list[Evidence]) -> None:
+        ids = sorted({case.reference.arxiv or "" for case in batch})
+        found = self._allowed(arxiv.by_ids(self.library.web, ids, self.deadline))
+        for case in batch:
+            case.by_arxiv = [paper for paper in found if paper.arxiv == case.reference.arxiv]
+
+    def _by_arxiv_titles(self, batch: list[Evidence]) -> None:
+        titles = [case.reference.title for case in batch]
+        found = self._allowed(arxiv.by_titles(self.library.web, titles, self.deadline))
+        for case in batch:
+            case.add("arxiv", found)
 
     def _allowed(self, papers: list[Paper]) -> list[Paper]:
         return [paper for group in self.library.blocklist.allowed(papers) for paper in group]
-
-
-_FIRST = {"crossref": _Asker.crossref, "arxiv": _Asker.arxiv_ids}
-_THEN = {**_FIRST, "arxiv": _Asker.arxiv_titles, "openalex": _Asker.openalex, "s2": _Asker.s2}

@@ -85,12 +85,9 @@ def _compared(cited: Reference, paper: Paper) -> Ruling:
     title, authors = of_titles(cited, paper), of_authors(cited, paper)
     name = "DOI" if "arxiv" not in paper.sources else "arXiv id"
     if title == "different":
-        # With no authors read, what was taken for a title may be a remark on the source.
-        clear = (
-            bool(cited.authors or cited.year or cited.kind == "article")
-            and len(words(cited.title)) >= 3
-        )
-        sure = clear and not cited.inline
+        # What was taken for a title may be a remark on the source, or its journal's initials.
+        formal = bool(cited.authors or cited.year) and not cited.inline
+        sure = formal and len(words(cited.title)) >= 3 and not cited.title.split()[0].islower()
         return _mismatch(
             f"The {name} belongs to another paper", paper, sure=sure or authors == "different"
         )
@@ -141,8 +138,8 @@ def _unmatched(case: Evidence) -> Ruling:
     cited = case.reference
     if cited.kind == "other":
         return Ruling("unchecked", "Books, software, data and web pages are seldom indexed.")
-    if len(words(cited.title)) < 2:
-        return Ruling("unchecked", "No title, DOI or arXiv id could be read from it. Add one.")
+    if len(words(cited.title)) < 2 or not (cited.authors or cited.year):
+        return Ruling("unchecked", "It says too little. Give its authors and title, or its DOI.")
     needed = ["crossref", "openalex", *(["arxiv"] if "arxiv" in cited.text.lower() else [])]
     if silent := [name for name in needed if name not in case.by_title]:
         return _unanswered(silent)

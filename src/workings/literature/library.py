@@ -19,7 +19,7 @@ from workings.literature.services import arxiv, crossref, openalex, s2, tavily
 from workings.literature.web import Web, outages
 from workings.literature.words import one_line, words
 
-DEADLINE = 18.0
+DEADLINE = 16.0
 MOST_RESULTS = 50
 MOST_QUERY_CHARACTERS = 1_000
 
@@ -65,18 +65,20 @@ class Library:
         wanted = set(filter(None, identify(query)))
         passages = [] if wanted else self._passages.best(query, limit)
         files = {passage.file for passage in passages}
-        supplied = [document.paper for document in self.shelf.documents]
         jobs = self._look_ups(query, deadline) or {
             name: partial(service.search, self.web, query, max(limit, _CANDIDATES), deadline)
             for name, service in _SEARCHES.items()
             if self.web.uses(name)
         }
         hits, failures = self._gather(jobs, deadline)
-        papers = [
-            merged(group)
-            for group in self.blocklist.allowed([*supplied, *hits])
-            if any(not each.file or each.file in files or marks(each) & wanted for each in group)
+        supplied = [
+            paper
+            for paper in (document.paper for document in self.shelf.documents)
+            if paper.file in files
+            or marks(paper) & wanted
+            or any(same_paper(paper, hit) for hit in hits)
         ]
+        papers = [merged(group) for group in self.blocklist.allowed([*supplied, *hits])]
         return Results(
             query=query,
             papers=tuple(map(self.keyed, ranked(query, papers, passages)[:limit])),
@@ -126,7 +128,8 @@ class Library:
         with self._lock:
             known = (key for key, each in self._shown.items() if same_paper(each, paper))
             key = paper.key or next(known, None) or citation_key(paper, self._shown)
-            self._shown[key] = paper = paper.model_copy(update={"key": key})
+            paper = paper.model_copy(update={"key": key})
+            self._shown[key] = merged([paper, self._shown.get(key, paper)])
         return paper
 
     @cached_property

@@ -28,7 +28,8 @@ def grouped(papers: Iterable[Paper]) -> list[list[Paper]]:
     groups: list[list[Paper]] = []
     for paper in papers:
         homes = [group for group in groups if any(same_paper(paper, each) for each in group)]
-        if is_vague(paper):
+        if not paper.authors:
+            # Such a record may fit two different papers, and must not join them.
             homes = homes[:1]
         if not homes:
             groups.append([paper])
@@ -36,11 +37,6 @@ def grouped(papers: Iterable[Paper]) -> list[list[Paper]]:
         homes[0] += [paper, *(each for group in homes[1:] for each in group)]
         groups = [group for group in groups if not any(group is home for home in homes[1:])]
     return groups
-
-
-def is_vague(paper: Paper) -> bool:
-    """A record with no authors may fit two different papers, and must not join them."""
-    return not paper.authors
 
 
 def merged(group: list[Paper]) -> Paper:

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from workings.literature.entries import LABEL, YEAR, Reference, read_entry, read_mention
+from workings.literature.entries import (
+    LABEL,
+    MOST_CHARACTERS,
+    YEAR,
+    Reference,
+    read_entry,
+    read_mention,
+    starts_with_authors,
+)
 from workings.literature.identifiers import arxiv_ids, dois
 from workings.literature.words import letters, one_line
 
@@ -19,6 +27,9 @@ _HEADING = re.compile(
     r"références|referencias|literaturverzeichnis)(?: \(.{0,60}\))?\W{0,4}",
     re.I,
 )
+_AFTER = re.compile(r"appendi|acknowledg|supplement|availability", re.I)
+_RATIO = re.compile(r"[\d.]+/\d+(\.\d+)?")
+_BROKEN_DOI = re.compile(r"10\.\d{4,9}/(\S*[-/])?$")
 _FOOTNOTE = re.compile(r"\[\^[^\]]+\]:")
 _BOLD_HEADING = 7
 
@@ -59,7 +70,7 @@ def find_references(report: str) -> list[Reference]:
         if not block.listed and _HEADING.fullmatch(lines[0].plain):
             section, lines = block.level or _BOLD_HEADING, lines[1:]
         elif block.level:
-            section = section if block.level > section else 0
+            section = section if block.level > section and not _AFTER.search(lines[0].plain) else 0
         if lines and not block.level and (section or _FOOTNOTE.match(lines[0].plain)):
             for line in _entries(lines, listed=block.listed):
                 entry = read_entry(line.number, line.text, line.links)
@@ -70,13 +81,19 @@ def find_references(report: str) -> list[Reference]:
             prose += lines
     seen = {mark for entry in entries for mark in (entry.doi, entry.arxiv)}
     for line in prose:
-        found = [(doi, None) for doi in dois(line.whole)]
-        for doi, arxiv in [*found, *((None, each) for each in arxiv_ids(line.whole))]:
-            if (doi or arxiv) not in seen:
-                seen.add(doi or arxiv)
-                mention = read_mention(line.number, line.plain, line.links, doi or arxiv or "")
-                entries.append(replace(mention, doi=doi, arxiv=arxiv))
+        entries += _mentions(line, seen)
     return sorted(entries, key=lambda entry: entry.line)
+
+
+def _mentions(line: _Line, seen: set[str | None]) -> Iterator[Reference]:
+    plain, whole = line.plain, line.whole
+    named = "doi" in whole.lower()
+    found = [(doi, None) for doi in dois(whole) if named or not _RATIO.fullmatch(doi)]
+    for doi, arxiv in [*found, *((None, each) for each in arxiv_ids(whole))]:
+        if (doi or arxiv) not in seen:
+            seen.add(doi or arxiv)
+            mention = read_mention(line.number, plain, line.links, doi or arxiv or "")
+            yield replace(mention, doi=doi, arxiv=arxiv)
 
 
 def _is_entry(entry: Reference, *, listed: bool) -> bool:
@@ -90,6 +107,13 @@ def _is_labelled(line: _Line) -> bool:
     return bool(LABEL.match(line.plain))
 
 
+def _opens_entry(line: _Line) -> bool:
+    if starts_with_authors(line.plain[:MOST_CHARACTERS]):
+        return True
+    read = read_entry(line.number, line.text, line.links)
+    return bool(read.authors and read.year and (read.title or re.search(r"\b\w\.", read.authors)))
+
+
 def _entries(lines: list[_Line], *, listed: bool) -> Iterator[_Line]:
     """A paragraph may be one wrapped entry, or hold an entry on each line."""
     labelled = _is_labelled(lines[0])
@@ -98,16 +122,13 @@ def _entries(lines: list[_Line], *, listed: bool) -> Iterator[_Line]:
         if labelled or listed:
             fresh = _is_labelled(line) and (labelled or line.plain.startswith("["))
         else:
-            complete = YEAR.search(entry.plain) and re.search(r"[.\d)]$|://\S+$", entry.plain)
-            read = read_entry(line.number, line.text, line.links)
-            fresh = _is_labelled(line) or bool(
-                complete and read.authors and read.year and read.title
-            )
-        if fresh:
+            fresh = _is_labelled(line) or (bool(YEAR.search(entry.text)) and _opens_entry(line))
+        if fresh or len(entry.text) > MOST_CHARACTERS:
             yield entry
             entry = line
         else:
-            entry = _Line(entry.number, f"{entry.text} {line.text}", entry.links + line.links)
+            gap = "" if _BROKEN_DOI.search(entry.text[-200:]) else " "
+            entry = _Line(entry.number, entry.text + gap + line.text, entry.links + line.links)
     yield entry
 
 

@@ -87,7 +87,8 @@ class Web:
         missing: T | None = None,
     ) -> T:
         """The reply as `read` understands it. A 404 is an outage unless `missing` stands for it."""
-        url = _joined(self._base(name), quote(path, safe="/:"))
+        # A DOI may hold `/../`, which must not climb the path.
+        url = _joined(self._base(name), quote(path, safe="/:").replace("/.", "%2F."))
         url += f"?{urlencode(query)}" if query else ""
         request = json.dumps([url, body])
         if (kept := self._cache.get(request)) is not None:
