@@ -1,12 +1,24 @@
 """`workings search`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from workings.core.errors import WorkingsError
 from workings.core.text import decode
+
+if TYPE_CHECKING:
+    from workings.literature import Library
+
+Papers = Annotated[
+    Path | None, typer.Option(help="Your own papers: a file or a folder.", readable=False)
+]
+Block = Annotated[
+    list[str] | None,
+    typer.Option(metavar="TITLE", help="Hide a paper. @FILE reads one title a line."),
+]
+Offline = Annotated[bool, typer.Option("--offline", help="Ask no service.")]
 
 
 def search(
@@ -15,36 +27,38 @@ def search(
     full_text: Annotated[
         bool, typer.Option("--full-text", help="Print the text of the paper that QUERY names.")
     ] = False,
-    papers: Annotated[
-        Path | None, typer.Option(help="Your own papers: a file or a folder.", readable=False)
-    ] = None,
-    block: Annotated[
-        list[str] | None,
-        typer.Option(metavar="TITLE", help="Hide a paper. @FILE reads one title a line."),
-    ] = None,
-    offline: Annotated[bool, typer.Option("--offline", help="Ask no service.")] = False,
+    papers: Papers = None,
+    block: Block = None,
+    offline: Offline = False,
     json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
 ) -> None:
     """Find papers in your own files, arXiv, OpenAlex and any other service you have set up."""
     from workings import literature
+    from workings.sandbox.exec_client import in_a_run, request
 
-    library = literature.Library(
-        literature.read_papers(papers) if papers else None,
-        blocked=blocked_titles(block or []),
-        offline=offline,
-        cache=literature.default_cache(),
-    )
+    if in_a_run():  # The run has the papers and the blocklist, and records the search.
+        asked = {"query": query, "limit": limit, "full_text": full_text, "json": json}
+        raise typer.Exit(request(asked))
+    library = open_library(papers, block, offline)
     results = literature.search(library, query, limit=limit, full_text=full_text)
     text = results.model_dump_json() if json else literature.describe(results)
     # As bytes, so that an ASCII locale cannot fail on an author's name.
     typer.echo(text.encode())
 
 
+def open_library(papers: Path | None, block: list[str] | None, offline: bool) -> "Library":
+    from workings.literature import Library, default_cache, read_papers
+
+    shelf = read_papers(papers) if papers else None
+    blocked = blocked_titles(block or [])
+    return Library(shelf, blocked=blocked, offline=offline, cache=default_cache())
+
+
 def blocked_titles(options: list[str]) -> list[str]:
     titles = [option for option in options if not option.startswith("@")]
     for file in (Path(option[1:]) for option in options if option.startswith("@")):
         text = decode(file.read_bytes())
-        if text is None:
-            raise WorkingsError(f"{file} is not text. Save it as UTF-8, with one title a line.")
+        if not text or not text.strip():
+            raise WorkingsError(f"{file} holds no titles. Save it as text, with one title a line.")
         titles += text.splitlines()
     return titles
