@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from workings.cli import audit, doctor, profile, recipes, rubric, runs, search
+from workings.cli import audit, doctor, mcp, profile, recipes, rubric, runs, search
 
 app = typer.Typer(
     add_completion=False,
@@ -45,6 +45,7 @@ for command in (
     rubric.amend,
     recipes.recipes,
     doctor.doctor,
+    mcp.mcp,
 ):
     app.command()(command)
 app.command("exec", context_settings={"allow_interspersed_args": False})(runs.execute)
