@@ -60,6 +60,13 @@ class Claim:
         labels = f"{self.spot.label} {self.spot.header} " if self.spot else ""
         return f"{labels}{self.before} {self.after}"
 
+    @property
+    def partner(self) -> "Claim | None":
+        """The other half of a ±."""
+        side = {"centre": 1, "spread": -1}.get(self.numeral.role)
+        place = self.group.index(self) + side if side else -1
+        return self.group[place] if 0 <= place < len(self.group) else None
+
     def factor_for(self, cell: Cell, *, bounds: bool = False) -> float | None:
         """The factor under which a stored value is what the report says, if there is one."""
         numeral, value, name, factors = self.numeral, cell.value, cell.column, self.scale.factors

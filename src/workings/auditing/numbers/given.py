@@ -14,7 +14,9 @@ from workings.auditing.numbers.words import CLAUSE, SENTENCE, importance, words
 
 TEXT_BYTES = 1_000_000  # searched of each of the task, the code and the papers
 
-_LEVELS = {50, 68, 68.3, 80, 89, 90, 94, 95, 99, 99.7, 99.9}
+_USUAL_LEVELS = {68, 90, 95, 99}
+_LEVELS = _USUAL_LEVELS | {50, 68.3, 80, 89, 94, 99.7, 99.9}
+_REPORTED = re.compile(r"(?:[=:]|\b(?:of|is|was))$")
 _LEVEL = re.compile(r"confiden|credib|interval|\b(?:CIs?|CL|CrI|HDI|HPD)\b|level|limit|power", re.I)
 _ALPHAS = {0.1, 0.05, 0.01, 0.005, 0.001, 0.0001}
 _ALPHA = re.compile(r"\b(?:p|q|alpha|level|FDR|threshold|false.discovery)\b|α|significan", re.I)
@@ -56,6 +58,7 @@ class _Line(NamedTuple):
     number: int
     text: str
     value: float
+    in_code: bool
 
 
 class Givens:
@@ -72,35 +75,36 @@ class Givens:
         lines = defaultdict(list)
         for file in ["", *files]:
             text = self._sources.text(file) if file else self._task_text[:TEXT_BYTES]
-            code = self._sources.role(file) == "code" if file else False
+            code = bool(file) and self._sources.role(file) == "code"
             for number, line in enumerate(text.split("\n"), 1):
                 spaced = re.sub(r"(?<=\d)_(?=\d{3})", "", line.replace(",", ", ")) if code else line
                 for numeral in read_numerals(spaced):
                     near = spaced[max(0, numeral.start - 40) : numeral.end + 40]
-                    lines[_key(numeral.value)].append(_Line(file, number, near, numeral.value))
+                    lines[_key(numeral.value)].append(
+                        _Line(file, number, near, numeral.value, code)
+                    )
         return lines
 
     def quoted(self, claim: Claim) -> Outcome | None:
-        """A number found to the digit in one of those texts, and on a line about the same thing.
-
-        A long number needs no such words in the task or a paper. In code it does, since a result
-        that someone typed into a script is no parameter.
-        """
-        numeral, said = claim.numeral, claim.context.said
+        """A number found to the digit in one of those texts, on a line about the same thing."""
         for factor in claim.scale.factors:
-            for line in self._lines.get(_key(numeral.value / factor), [])[:50]:
-                shared = [w for w in words(line.text) if w.isalpha() and importance(w) > 0.5]
-                tie = max((said.get(word, 0) for word in shared), default=0)
-                in_code = bool(line.file) and self._sources.role(line.file) == "code"
-                telling = numeral.digits >= 3 and not in_code and factor == 1
-                if in_code and numeral.digits >= 3 and not numeral.whole and _in_results(claim):
-                    continue
-                related = tie >= (SENTENCE if numeral.digits > 1 else CLAUSE)
-                if telling or related or (in_code and _reads_as_setting(claim)):
-                    where = f"L{line.number}"
-                    evidence = Evidence(file=line.file, where=where, value=line.value)
+            for line in self._lines.get(_key(claim.numeral.value / factor), [])[:50]:
+                if self._is_source(line, claim):
+                    evidence = Evidence(file=line.file, where=f"L{line.number}", value=line.value)
                     return Outcome("given", evidence if line.file else None)
         return None
+
+    def _is_source(self, line: _Line, claim: Claim) -> bool:
+        numeral = claim.numeral
+        shared = (word for word in words(line.text) if word.isalpha() and importance(word) > 0.5)
+        tie = max((claim.context.said.get(word, 0) for word in shared), default=0)
+        related = tie >= (SENTENCE if numeral.digits > 1 else CLAUSE)
+        long = numeral.digits >= 3
+        if not line.in_code:
+            return related or long
+        # A result that someone typed into a script is no parameter.
+        typed_in = long and not numeral.whole and _in_results(claim)
+        return not typed_in and (related or _reads_as_setting(claim))
 
     def is_setting(self, claim: Claim) -> bool:
         """Whether it reads as a choice. With code to look in, only a round number may be absent."""
@@ -115,23 +119,17 @@ def is_conventional(claim: Claim) -> bool:
     """A confidence level, a significance level or a like constant of statistics."""
     numeral = claim.numeral
     value = abs(numeral.value)
+    reported = _REPORTED.search(claim.before)  # "was 95%" and "p = 0.05" are results
     if numeral.percent:
-        level = value in _LEVELS and (
-            _LEVEL.search(claim.after)
-            or (
-                value in (68, 90, 95, 99)
-                and numeral.whole
-                and _LEVEL.search(claim.sentence)
-                and not re.search(r"(?:[=:]|\b(?:of|is|was))$", claim.before)
-            )
+        usual = value in _USUAL_LEVELS and numeral.whole and not reported
+        return bool(
+            (value in _LEVELS and _LEVEL.search(claim.sentence if usual else claim.after))
+            or (value / 100 in _ALPHAS and numeral.whole and _ALPHA.search(claim.phrase))
+            or _QUANTILE.search(claim.after)
         )
-        alpha = value / 100 in _ALPHAS and numeral.whole and _ALPHA.search(claim.phrase)
-        return bool(level or alpha or (numeral.digits <= 3 and _QUANTILE.search(claim.after)))
     if value in _ALPHAS and _ALPHA.search(claim.phrase):
-        return bool(numeral.bound) or not re.search(
-            r"\bp(?:.value)?\s?(?:=|of|was|is)$", claim.before, re.I
-        )
-    return value == 1.96 or bool(numeral.whole and re.match(r"\s?(?:σ|sigma)", claim.after))
+        return not (reported and re.search(r"\bp\b", claim.before, re.IGNORECASE))
+    return value == 1.96 or bool(numeral.whole and re.match(r"σ|sigma", claim.after))
 
 
 def states_criterion(claim: Claim) -> bool:
@@ -185,6 +183,4 @@ def _reads_as_setting(claim: Claim) -> bool:
     chosen = bool(_SETTING.search(claim.phrase))
     if _is_round(claim):
         return in_design or chosen or bool(numeral.bound and numeral.digits == 1)
-    assigned = claim.before.endswith(("=", ":")) or bool(claim.spot or numeral.role)
-    short = numeral.digits <= (2 if numeral.whole else 3)
-    return in_design and short and (chosen or assigned or not numeral.whole)
+    return in_design and numeral.digits <= (2 if numeral.whole else 3)

@@ -43,6 +43,7 @@ class Judge:
                 claim, self._by_link(matcher) if claim in linked else self._by_match(matcher)
             )
 
+        # Each kind of explanation runs over all claims, since the next builds on what it found.
         left = [m for m in matchers if m.claim not in self._outcomes and not m.claim.optional]
         for explain in (self._by_source, self._by_arithmetic, self._by_default):
             for matcher in left:
@@ -77,6 +78,7 @@ class Judge:
                 columns={(cell.sheet, cell.column) for cell in alike},
                 taken={cell.value for cell in beside},
                 cited=cited,
+                partner=self._found.get(claim.partner) if claim.partner else None,
                 own=own if own and mentions[own] == 1 else None,
             )
 

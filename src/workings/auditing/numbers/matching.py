@@ -31,6 +31,7 @@ class Company:
     columns: set[tuple[Sheet, str]] = field(default_factory=set)
     taken: set[float] = field(default_factory=set)  # the values of its sentence or table row
     cited: set[Cell] = field(default_factory=set)  # anywhere in the report
+    partner: Cell | None = None  # the other half of its ±
     own: Cell | None = None  # cited by this claim alone
 
 
@@ -65,7 +66,8 @@ class Matcher:
     def said(self, name: str, closeness: float = LEAD) -> float:
         """The share of a name, by the worth of its words, that is tied at least this closely."""
         worths, weights = self.index.worths(name), self.weights(name)
-        present = sum(worths[word] for word in worths if weights[word] >= 0.79 * closeness)
+        floor = 0.79 * closeness  # an abbreviation is trusted at 0.8, and must count
+        present = sum(worths[word] for word in worths if weights[word] >= floor)
         return present and present / sum(worths.values())
 
     def naming(self, cell: Cell) -> float:

@@ -29,11 +29,11 @@ def rival(matcher: Matcher, cell: Cell) -> Cell | None:
     better = [
         other for other in _of_its_kind(matcher, better) if not matcher.agrees(other, bounds=True)
     ]
-    better.sort(key=matcher.score, reverse=True)
+    better.sort(key=lambda other: matcher.naming(other) + (other.row in company.rows), reverse=True)
     if unannounced:
         plain = (other for other in better if not _names(other) & _DEVIATION)
         return next((other for other in plain if is_spelled_out(matcher, other)), None)
-    return next((other for other in better[:5] if _outnames(matcher, other, cell)), None)
+    return next((other for other in better[:8] if _outnames(matcher, other, cell)), None)
 
 
 def suspect(matcher: Matcher) -> Cell | None:
@@ -106,16 +106,17 @@ def _of_its_kind(matcher: Matcher, cells: list[Cell]) -> list[Cell]:
 
 
 def _outnames(matcher: Matcher, challenger: Cell, cell: Cell) -> bool:
-    """Whether the words, or the claim's neighbours, side with the challenger."""
+    """Whether the claim's neighbours, or else its words, side with the challenger."""
     rows, taken = matcher.company.rows, matcher.company.taken
+    if _parts_a_pair(matcher, challenger, cell):
+        return True
     spelled = is_spelled_out(matcher, challenger)
     measured = spelled and matcher.said(challenger.column, SENTENCE) >= 0.45
     if challenger.column != cell.column and not measured and not matcher.claim.spot:
         return False
     if cell.row in rows and challenger.row not in rows and not _is_row_named(matcher, challenger):
         return False
-    astray = len(taken) > 1 and challenger.row in rows and cell.row not in rows
-    if astray and spelled and not _is_row_named(matcher, cell):
+    if spelled and _is_stray(matcher, challenger, cell):
         return True
     if len(cell.path) == len(challenger.path):
         pairs = zip(cell.path, challenger.path, strict=True)
@@ -127,6 +128,26 @@ def _outnames(matcher: Matcher, challenger: Cell, cell: Cell) -> bool:
         and apart(matcher, other, own) >= 0.7
         and apart(matcher, own, other) <= LEAD
     )
+
+
+def _parts_a_pair(matcher: Matcher, challenger: Cell, cell: Cell) -> bool:
+    """The halves of a ± are stored in one row, or under one name in two."""
+    partner = matcher.company.partner
+    if not partner or challenger.row is not partner.row or challenger == partner:
+        return False
+    together = cell.row is partner.row or cell.column == partner.column
+    return not together and _is_row_named(matcher, partner) and not _is_row_named(matcher, cell)
+
+
+def _is_stray(matcher: Matcher, challenger: Cell, cell: Cell) -> bool:
+    """Whether only its digits speak for the cell, and much else for the challenger."""
+    rows, taken = matcher.company.rows, matcher.company.taken
+    if cell.row in rows or _is_row_named(matcher, cell):
+        return False
+    if challenger.row in rows and len(taken) > 1:
+        return True
+    unnamed = not matcher.fit(cell.column) and matcher.naming(cell) < 0.5
+    return unnamed and challenger.value not in taken and matcher.naming(challenger) > 1.1
 
 
 def _is_row_named(matcher: Matcher, cell: Cell) -> bool:

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+from itertools import chain
 from pathlib import Path
 
 from workings.auditing.numbers import links
@@ -10,6 +11,7 @@ from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.finder import find_claims
 from workings.auditing.numbers.judging import Judge
 from workings.auditing.numbers.markdown import read_blocks
+from workings.auditing.numbers.numerals import read_numerals
 from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.readers import read_text
 from workings.auditing.numbers.records import Number, Trace
@@ -19,7 +21,7 @@ from workings.core.text import printable
 from workings.core.verdicts import Finding
 
 MAX_REPORT_BYTES = 1_000_000
-MAX_CLAIMS = 5_000
+MAX_NUMBERS = 5_000
 
 _SHORTEN = "move long tables to outputs/"
 
@@ -44,15 +46,15 @@ def trace(workspace: Path, report: Path, task_text: str = "") -> Trace:
         return _unread(name, "it is not text; save it as UTF-8")
     lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
     blocks = read_blocks("\n".join(lines))
-    claims = find_claims(blocks)
-    if len(claims) > MAX_CLAIMS:
-        return _unread(name, f"it has over {MAX_CLAIMS:,} numbers; {_SHORTEN}")
+    passages = [p for block in blocks for p in (block.passage, *chain(*block.rows))]
+    if sum(len(read_numerals(passage.text)) for passage in passages) > MAX_NUMBERS:
+        return _unread(name, f"it has over {MAX_NUMBERS:,} numbers; {_SHORTEN}")
 
+    claims = find_claims(blocks)
     sources = Sources(workspace, report)
     destinations = {
         link: links.destination(link, posixpath.dirname(name), sources)
-        for block in blocks
-        for passage in (block.passage, *(cell for row in block.rows for cell in row))
+        for passage in passages
         for link in passage.links
     }
     linked, settled = links.assign(claims, destinations)
