@@ -27,6 +27,13 @@ def install(path, script):
     path.chmod(0o755)
 
 
+def link_or_copy(source, target):
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy(source, target)
+
+
 class StandIn:
     def __init__(self, agent, folder, monkeypatch, **choice):
         self.folder, self.program = folder, folder / "bin" / agent

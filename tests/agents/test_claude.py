@@ -2,7 +2,7 @@ import json
 
 import pytest
 from agents.adapters import CLAUDE
-from agents.stand_in import StandIn, kind, printing
+from agents.stand_in import StandIn, kind, link_or_copy, printing
 from agents.trial import DONE, KEY, Trial, tokens
 from model_server import ModelServer, Shell, turns
 
@@ -125,3 +125,17 @@ def test_a_bearer_token_stays_with_the_proxy_too(trial, variable):
     assert tokens(status) == trial.server.usage
     assert (trial.workspace / "seen.txt").exists()
     assert trial.files_holding(KEY) == []
+
+
+def test_a_native_installation_runs_and_shows_no_more_of_the_home(trial):
+    version = trial.home / ".local/share/claude/versions/1"
+    launcher = trial.home / ".local/bin/claude"
+    for path in (version, launcher):
+        path.parent.mkdir(parents=True)
+    link_or_copy((trial.bin / "claude").resolve(), version)
+    launcher.symlink_to(version)
+    launcher.with_name("private").touch()
+    trial.env["PATH"] = f"{launcher.parent}:{trial.bin}"
+    trial.server.script = turns(Shell(f"find {trial.home} ! -type d | sort > seen.txt"), DONE)
+    trial.run()
+    assert (trial.workspace / "seen.txt").read_text().split() == [str(launcher), str(version)]

@@ -1,10 +1,9 @@
-import os
 import re
 import shutil
 
 import pytest
 from agents.adapters import CODEX
-from agents.stand_in import StandIn, kind, printing
+from agents.stand_in import StandIn, install, kind, link_or_copy, printing
 from agents.trial import ANALYSE, DONE, TOOLS, WRITE, Trial
 from model_server import ModelServer, Tool, turns
 
@@ -116,13 +115,23 @@ def test_an_experiment_outlasts_the_wait_of_the_tool(trial):
 def test_a_standalone_installation_in_the_home_brings_its_helper_programs(trial):
     (package,) = TOOLS.glob("node_modules/@openai/codex-*/vendor/*")
     release = trial.home / ".codex/packages/standalone/releases/1"
-    try:
-        shutil.copytree(package, release, copy_function=os.link)
-    except OSError:
-        pytest.skip("needs the tools on the file system of the temporary folder")
+    shutil.copytree(package, release, copy_function=link_or_copy)
     (trial.bin / "codex").unlink()
     (trial.bin / "codex").symlink_to(release / "bin/codex")
     del trial.settings["model"]
     trial.server.script = turns(ANALYSE, WRITE, DONE)
     assert trial.run()[0] == 0
     assert trial.server.requests[0].code_mode
+
+
+def test_an_installation_under_nvm_runs_on_its_own_node(trial):
+    prefix = trial.home / ".nvm/versions/node/v1"
+    packages = prefix / "lib/node_modules/@openai"
+    shutil.copytree(TOOLS / "node_modules/@openai", packages, copy_function=link_or_copy)
+    (prefix / "bin").mkdir()
+    install(prefix / "bin/node", f'touch ~/used-nvm; exec {(trial.bin / "node").resolve()} "$@"')
+    (prefix / "bin/codex").symlink_to("../lib/node_modules/@openai/codex/bin/codex.js")
+    trial.env["PATH"] = f"{prefix / 'bin'}:{trial.bin}"
+    trial.server.script = turns(ANALYSE, WRITE, DONE)
+    assert trial.run(expose=[str((trial.bin / "node").resolve())])[0] == 0
+    assert (trial.out / "home/used-nvm").exists()

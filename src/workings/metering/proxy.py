@@ -77,6 +77,8 @@ class Proxy:
         self._relay = Relay(self._upstream, self._meter.spend, self._meter.activity)
         self._server = _Server(self)
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        # The price list takes a while to load, which can pass while the agent starts.
+        threading.Thread(target=self._upstream.prices.knows, args=("any",), daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
