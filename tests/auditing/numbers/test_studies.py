@@ -1,6 +1,9 @@
 """Whole made-up reports without links, from different fields and in different styles."""
 
+import math
 import random
+
+import pytest
 
 
 def test_a_clinical_trial(expect):
@@ -344,3 +347,69 @@ def test_a_flipped_sign(expect):
 """,
         {"outputs/trends.csv": "region,trend\nAlps,-0.4118\nAndes,-0.1731\nUrals,-0.0952\n"},
     )
+
+
+def test_rows_that_share_some_values_with_a_stored_row_are_not_accused(expect):
+    table = """\
+model,params,size_mb,accuracy,latency
+small,1254,4.81,0.8127,11.3
+base,8843,33.72,0.8843,28.9
+large,30512,116.41,0.9016,97.4
+"""
+    expect(
+        """\
+| Model | Params | Size (MB) | Accuracy | Latency |
+|---|---|---|---|---|
+| Small | 1,254‹t› | 4.8‹t› | 0.813‹t› | 11.3‹t› |
+| Base | 8,843‹t› | 33.7‹t› | 0.884‹t› | 28.9‹t› |
+| Base, no augmentation | 8,843‹t› | 33.7‹t› | 0.861‹u› | 28.9‹t› |
+| Large | 30,512‹t› | 116.4‹t› | 0.902‹t› | 41.2‹u› on a GPU |
+""",
+        {"outputs/models.csv": table},
+    )
+
+
+def test_a_column_of_differences(expect):
+    expect(
+        """\
+| Model | Accuracy | Gain over LR |
+|---|---|---|
+| Logistic regression | 0.813‹t› | – |
+| Random forest | 0.884‹t› | +0.072‹d› |
+| Gradient boosting | 0.902‹t› | +0.098‹u› |
+""",
+        {"outputs/metrics.json": MODELS},
+    )
+
+
+def test_json_that_is_laid_out_by_measure(expect):
+    by_measure = {"rmse": {"ridge": 3.412, "lasso": 3.977}, "mae": {"ridge": 2.518, "lasso": 2.904}}
+    flat = {"arima_mape": 0.1271, "prophet_mape": 0.1534, "n_test_days": 365}
+    expect(
+        """\
+Ridge has an RMSE of 3.41‹t› and an MAE of 2.52‹t›; lasso has 3.98‹t› and 2.90‹t›.
+
+Lasso has an MAE of 2.52‹cu›.
+
+Over 365‹t› test days the MAPE is 12.7%‹t› for ARIMA and 15.3%‹t› for Prophet.
+
+Prophet's MAPE is 12.7%‹cu›.
+""",
+        {"outputs/errors.json": by_measure, "outputs/forecast.json": flat},
+    )
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_extreme_values_are_survived(study, seed):
+    rng = random.Random(seed)
+    odd = [0, -0.0, 1, 1e308, -1e308, 5e-324, 10**400, math.nan, math.inf, "", None, [], 0.5]
+    rows = [{key: rng.choice(odd) for key in ("mean", "sd", "gain", "", "@")} for _ in range(6)]
+    table = "\n".join(",".join(map(str, row)) for row in [rows[0], *map(dict.values, rows)])
+    spellings = ["0", "0.0", "1e308", "5e-320", "0.5", "50%", "1,000", "< 1", "0 ± 0", "10^{308}"]
+    frames = ["mean {}", "a total gain of {} ms", "{}× higher", "[{}](../outputs/a.json#/0/sd)"]
+    cells = [rng.choice(frames).format(rng.choice(spellings)) for _ in range(40)]
+    grid = "\n".join("|" + "|".join(cells[i : i + 4]) + "|" for i in range(0, 20, 4))
+    report = f"|mean|sd|gain|x|\n|-|-|-|-|\n{grid}\n\n" + ", ".join(cells[20:])
+    result = study(report, {"outputs/a.json": rows, "outputs/a.csv": table, "data/a.csv": table})
+    assert result.numbers
+    assert all(math.isfinite(n.evidence.value) for n in result.numbers if n.evidence)

@@ -19,6 +19,7 @@ HEDGE = re.compile(
     r"|typical\w*|nominal|claim\w*)\b",
     re.IGNORECASE,
 )
+_VARIANT = re.compile(r"\b(?:no|with|without|w/o?|only|ablat\w+|tuned)\b|\+", re.IGNORECASE)
 _NEUTRAL_HEADING = re.compile(
     r"\b(?:main|key|results?|findings|abstract|summary|conclusions?|performance)\b", re.IGNORECASE
 )
@@ -29,10 +30,12 @@ def against_grid(matcher: Matcher, prediction: Prediction) -> Outcome:
 
     The row and the column must each be vouched for: by two other cells, or by one and a name.
     """
-    claim, (cell, by_row, by_column) = matcher.claim, prediction
+    claim, (cell, by_row, by_column, twinned) = matcher.claim, prediction
     spot = claim.spot
     sure = (
         spot is not None
+        and not twinned
+        and (not _VARIANT.search(spot.label) or _is_only_about(matcher, spot.label, cell))
         and (by_row > 1 or _is_only_about(matcher, spot.label, cell))
         and (by_column > 1 or _is_only_about(matcher, spot.header, cell))
         and _is_only_about(matcher, f"{claim.before} {claim.after}", cell, may_be_empty=True)

@@ -17,11 +17,16 @@ _MOST = 5  # rows and columns consulted for each cell
 
 
 class Prediction(NamedTuple):
-    """A stored value, and how many cells of the claim's row and of its column lead to it."""
+    """A stored value, and how many cells of the claim's row and of its column lead to it.
+
+    `twinned` says that another row of the table reports this value and leads to it as well. One
+    of the two is then a variant that shares some of the other's figures.
+    """
 
     cell: Cell
     by_row: int
     by_column: int
+    twinned: bool
 
 
 class Grid:
@@ -59,7 +64,12 @@ class Grid:
         if 2 * len(winners) <= sum(map(len, votes.values())):
             return None
         cells, beside, rows = zip(*winners, strict=True)
-        return Prediction(cells[0], len(set(beside)), len(set(rows)))
+        twinned = any(
+            cell == cells[0] and self._rows[row].get(beside[0]) == own[beside[0]]
+            for row, cell in self._columns[claim.spot.column].items()
+            if row != claim.spot.row
+        )
+        return Prediction(cells[0], len(set(beside)), len(set(rows)), twinned)
 
 
 def _fourth(corner: Cell, beside: Cell, above: Cell, index: Index) -> Cell | None:

@@ -16,7 +16,7 @@ _SPREAD = _DEVIATION | {"error", "ci", "variance", "spread", "margin", "scatter"
 
 def rival(matcher: Matcher, cell: Cell) -> Cell | None:
     """A different value that the claim's words point at clearly more than at `cell`."""
-    if matcher.claim.listed:
+    if matcher.claim.listed or (cell.is_key and not matcher.claim.spot):
         return None
     unannounced = _is_unannounced_spread(matcher, cell)
     floor = matcher.naming(cell) + (-0.05 if unannounced else 0.05)
