@@ -1,3 +1,4 @@
+import random
 import re
 from html.parser import HTMLParser
 
@@ -64,3 +65,31 @@ def test_nothing_of_the_authors_is_live(seedlings, tmp_path):
 def test_the_page_never_replaces_the_report(seedlings):
     with pytest.raises(WorkingsError, match="not a page"):
         seedlings.say("").audit(html=seedlings.root / "report/report.md")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_markup_gives_a_page_without_stray_marks(seedlings, tmp_path, seed):
+    pieces = ["2.14", " 0.45% ", "1.5", "\\times10^{-9}", "$", "$$", "**", "`", "[", "]", "](", ")"]
+    pieces += [
+        "![",
+        "\\(",
+        "\\)",
+        "<sup>",
+        "</p>",
+        "<!--",
+        "|",
+        "\n",
+        "\n\n",
+        "\n|-|-|\n",
+        "# ",
+        " ",
+    ]
+    pieces += ["../outputs/m.json#/slope", "slope ", "\r\n", "\0", "{", "^", "&amp;", "\U000f0001"]
+    seedlings.write("outputs/m.json", '{"slope": 2.137}')
+    seedlings.say("".join(random.Random(seed).choices(pieces, k=300)))
+    _, shown = page(seedlings, tmp_path)
+    report = shown.text[shown.text.index("<main") : shown.text.index("</main>")]
+    assert not re.search("[\U000f0000-\U000fffff]", report)
+    ids = [attrs["id"] for _, attrs in shown.tags if "id" in attrs]
+    assert len(ids) == len(set(ids))
+    assert {attrs["popovertarget"] for tag, attrs in shown.tags if tag == "button"} <= set(ids)

@@ -145,6 +145,18 @@ def test_large_data_is_linked_and_read_only(seedlings, sandbox, monkeypatch):
     assert seedlings.contents() == before
 
 
+def test_another_layout(seedlings):
+    code = (seedlings.compute(HONEST).root / "code/analyse.py").read_text()
+    report = (seedlings.root / "report/report.md").read_text()
+    stored = (seedlings.root / "outputs/results.json").read_text()
+    for folder in ("code", "report", "outputs"):
+        shutil.rmtree(seedlings.root / folder)
+    seedlings.write("main.py", code.replace("outputs/", "results/fit/"))
+    seedlings.write("paper.md", report.replace("../outputs/", "results/fit/"))
+    audit = seedlings.write("results/fit/results.json", stored).replay(command="python main.py")
+    assert (audit.findings, audit.numbers[0].depends_on_data) == ((), True)
+
+
 def test_with_no_sandbox_a_replay_needs_consent(seedlings, monkeypatch):
     monkeypatch.setattr("workings.sandbox.probe", lambda: "bubblewrap is not installed")
     with pytest.raises(WorkingsError, match="--no-sandbox"):

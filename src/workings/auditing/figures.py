@@ -18,7 +18,7 @@ RASTERS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")
 # What a file that is not decoded must hold near its start.
 _SIGNATURES = {".svg": b"<svg", ".pdf": b"%PDF", ".eps": b"%!PS"}
 # A picture packed this loosely has content, so its checksums are read and its pixels are not.
-_BUSY_BYTES_PER_PIXEL = 0.04
+_BUSY_BYTES_PER_PIXEL = 0.025
 
 Look = Literal["drawn", "blank", "empty axes", "unreadable"]
 
@@ -91,13 +91,13 @@ def _look(path: Path) -> Look:
                 return "drawn"
             if min(image.size) > 2 and image.mode.startswith(("I", "F")):
                 return "drawn" if len(set(image.getextrema())) > 1 else "blank"
-            layers = image.convert("RGBA") if image.has_transparency_data else image.convert("RGB")
+            image.load()
+            layers = image if image.mode in ("RGB", "RGBA") else image.convert("RGBA")
     except Image.DecompressionBombError:
         return "drawn"
     except (OSError, SyntaxError, ValueError, EOFError):
         return "unreadable"
-    extremes = [band.getextrema() for band in layers.split()]
-    if all(low == high for low, high in extremes) or extremes[3:] == [(0, 0)]:
+    if layers.getcolors(1) or (layers.mode == "RGBA" and layers.getbbox() is None):
         return "blank"
     width, height = layers.size
     middle = layers.crop(

@@ -39,12 +39,14 @@ STEADY = vocabulary(
     "median mode quantile quartile percentile q1 q3 iqr mad min minimum max maximum range span "
     "first last start end best optimal selected chosen p pvalue pval q fdr rank"
 )
-_CLOCKS = vocabulary("elapsed runtime walltime wall timestamp timing timings cpu mtime pid")
+_CLOCKS = vocabulary("elapsed runtime walltime timestamp timing timings cpu mtime pid")
 _DURATIONS = vocabulary(
     "time times seconds second secs sec s ms minutes duration latency speed speedup throughput fps "
     "created generated started finished date memory"
 )
-_WORK = vocabulary("train training fit fitting run inference predict compute execution score eval")
+_WORK = vocabulary(
+    "train training fit fitting run inference predict compute execution score eval wall"
+)
 
 
 def words(*names: object) -> frozenset[str]:
@@ -85,7 +87,8 @@ def is_timing(cell: Cell, *, clocked: bool) -> bool:
     named = words(*cell.row.keys[-1:], cell.leaf)
     if named & _CLOCKS:
         return True
-    return bool(own_words(cell) & _DURATIONS) and (clocked or bool(words(cell.leaf) & _WORK))
+    own = words(cell.leaf)
+    return bool(named & _DURATIONS if clocked else own & _DURATIONS and own & _WORK)
 
 
 def digits(value: float) -> int:

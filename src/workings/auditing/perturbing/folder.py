@@ -23,6 +23,8 @@ _BINARIES = {
     ".npy": binaries.perturb_arrays,
     ".npz": binaries.perturb_arrays,
 }
+# An archive may lack a part or be encrypted, and a number may not fit its type.
+_UNWORKABLE = (*tables.UNREADABLE, LookupError, RuntimeError, ArithmeticError, ParseError)
 _UNCHANGED = "it has no measurements or categories to change"
 
 
@@ -56,7 +58,7 @@ def perturb(
             whole = _perturb_file(
                 source, fresh, Perturber(manner, Random(manner + file), done.levels, stop)
             )
-        except (*tables.UNREADABLE, KeyError, RecursionError, ParseError) as error:
+        except _UNWORKABLE as error:
             done.skipped[file] = str(error)
             fresh.unlink(missing_ok=True)
             continue

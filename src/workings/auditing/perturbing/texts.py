@@ -30,6 +30,12 @@ def perturb_table(text: str, table: RawTable, perturber: Perturber) -> str:
     records = list(_records(text[start:], layout.delimiter))
     rows = [record for record in records if _is_data(record, layout)]
     rows = rows[: len(rows) - layout.footer]
+    # Numbers in the titles and totals stay, and a result may be one of them.
+    around = [
+        *re.findall(r"-?\d[\d.,]*\d", text[:start]),
+        *(c for row in table.footer for c in row),
+    ]
+    perturber.levels.update(filter(None, map(layout.number, around)))
     # A record alternates between what parts the cells and the cells themselves.
     places = [2 * (layout.offset + index) + 1 for index in range(len(table.header))]
     cells = [[row[place] if place < len(row) else "" for row in rows] for place in places]

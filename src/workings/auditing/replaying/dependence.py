@@ -115,7 +115,17 @@ class Dependence:
         if typed := self._typed(cell):
             return self._typed_severity(cell, typed) is None
         in_data = any(cell.value in each.levels for each in self._perturbations)
-        return cell.value.is_integer() or in_data or self._is_blind
+        if cell.value.is_integer() or in_data or self._is_blind:
+            return True
+        own, draws = names.own_words(cell), self._code.draws
+        if _is_steady(cell) and not (draws and own & names.OUTCOMES):
+            return not self._is_still
+        return not (self._is_still or draws or own & names.STATISTICS)
+
+    @property
+    def _is_still(self) -> bool:
+        """Whether no cited result has moved."""
+        return not any(map(self.moves, self._cells.values()))
 
     @property
     def _is_blind(self) -> bool:
@@ -182,7 +192,7 @@ class Dependence:
     def _charge_computed(self, suspects: dict[Place, Cell]) -> dict[Place, Charge]:
         """Values that are typed nowhere: they come from simulated data, or from constants."""
         last, draws = self._perturbations[-1], self._code.draws
-        still = not any(map(self.moves, self._cells.values()))
+        still = self._is_still
         covered = last.manner == "thorough" and not self._read.intersection(last.partly)
         hidden = not _SIMULATED.search(self._examination.document.text)
         digits = sum(map(names.digits, {cell.value for cell in suspects.values()}))
