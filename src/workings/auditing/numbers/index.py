@@ -45,8 +45,8 @@ def _sorted_sizes(sheets: list[Sheet]) -> tuple[Sequence[float], Sequence[int]]:
         return [sizes[place] for place in order], order
     import numpy as np
 
-    places = np.argsort(sizes, kind="stable").astype(np.int64)
-    return array("d", np.asarray(sizes)[places].tobytes()), array("q", places.tobytes())
+    places = np.argsort(sizes, kind="stable").astype(np.uintc)
+    return array("d", np.asarray(sizes)[places].tobytes()), array("I", places.tobytes())
 
 
 class Index:

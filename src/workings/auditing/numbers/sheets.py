@@ -113,7 +113,7 @@ def table_sheet(header: list[str], rows: Iterable[list[str]], layout: Layout, fi
     if layout.decimal != "." or layout.thousands:
         columns = [[_respelled(entry, layout) for entry in column] for column in columns]
     if chosen := _key_columns(columns):
-        places = [",".join(parts) for parts in zip(*(columns[i] for i in chosen), strict=True)]
+        places = list(map(",".join, zip(*(columns[i] for i in chosen), strict=True)))
         labels = _labels(header, columns, chosen)
     else:
         # Where a column holds small whole numbers, a bare row number could be taken for one.
@@ -126,8 +126,13 @@ def table_sheet(header: list[str], rows: Iterable[list[str]], layout: Layout, fi
         # Each row has its label already, and a second copy would cost more than its values.
         header = header[: chosen[0]] + header[chosen[0] + 1 :]
         del columns[chosen[0]]
+    numeric = all(isinstance(column, array) for column in columns)
+    leaves: list[Leaf] = list(header)
     for place, keys, *entries in zip(places, labels, *columns, strict=True):
-        _add_row(sheet, Row(place, keys), zip(header, entries, strict=True))
+        if numeric:
+            sheet.add(Row(place, keys), leaves, entries)
+        else:
+            _add_row(sheet, Row(place, keys), zip(header, entries, strict=True))
     return sheet
 
 

@@ -106,13 +106,13 @@ def _groups(sheet: Sheet) -> dict[str, dict[str, set[Row]]]:
 
 def _counts(values: list[float], sheet: Sheet) -> _Figures:
     """How many rows are flagged by a 0/1 column, or have a value in a column with gaps."""
-    seen = Counter(values)
+    seen = Counter(values if all(value.is_integer() for value in values) else ())
     if seen.keys() == {0, 1}:
         return {"n": seen[1], "share": seen[1] / len(values)}
     figures: _Figures = {}
     if sheet.layout == "table" and (missing := len(sheet.rows) - len(values)):
         figures |= {"n": len(values), "missing": missing}
-    if 2 * len(seen) <= len(values) and all(value.is_integer() for value in seen):
+    if 0 < 2 * len(seen) <= len(values):
         figures["distinct"] = len(seen)
     return figures
 
