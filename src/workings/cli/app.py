@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from workings.cli import audit, doctor, mcp, profile, recipes, rubric, runs, search
+from workings.cli import audit, bench, doctor, mcp, profile, recipes, rubric, runs, search, studio
 
 app = typer.Typer(
     add_completion=False,
@@ -46,6 +46,8 @@ for command in (
     recipes.recipes,
     doctor.doctor,
     mcp.mcp,
+    *studio.COMMANDS,
+    *bench.COMMANDS,
 ):
     app.command()(command)
 app.command("exec", context_settings={"allow_interspersed_args": False})(runs.execute)

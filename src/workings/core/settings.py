@@ -8,6 +8,7 @@ from workings.core.budget import Duration
 from workings.core.record import Record
 
 Role = Literal["worker", "reviewer", "routine"]
+Rigor = Literal["fast", "standard", "thorough", "max"]
 Isolation = Literal["sandbox", "none"]
 
 
@@ -51,6 +52,14 @@ class Settings(AgentChoice):
     python: str | None = None
     expose: tuple[str, ...] = ()
     pass_env: tuple[str, ...] = ()
+    rigor: Rigor | None = None
+    host: str = "workings"
+    host_python: str | None = None
+    host_path: str | None = None
+    # The options of sbatch for `workings exec --slurm`. None keeps experiments off the cluster.
+    slurm: dict[str, str | int] | None = None
+    # For each capability, the order in which to offer the moves from it.
+    prefer: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
     def choice(self, role: Role) -> AgentChoice:
         """Who does a role's work: its own agent, or else the run's."""

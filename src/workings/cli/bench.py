@@ -1,0 +1,5 @@
+"""`workings bench`."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()

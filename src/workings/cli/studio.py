@@ -1,0 +1,5 @@
+"""`workings studio`."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()
