@@ -111,9 +111,7 @@ class Perturber:
         if 2 * len(distinct) <= len(ordered) and len(distinct) > 1:
             # Values that repeat may be codes, so only those that occur are used.
             inner = distinct[1:-1] or distinct
-            fresh = {
-                row: inner[min(bisect_left(inner, v), len(inner) - 1)] for row, v in fresh.items()
-            }
+            fresh = {row: inner[max(bisect_right(inner, v) - 1, 0)] for row, v in fresh.items()}
         elif decimals is not None:
             fresh = {row: round(value, decimals) for row, value in fresh.items()}
         if rising and len(set(fresh.values())) < len(fresh):

@@ -14,7 +14,7 @@ from workings.auditing.workspace import Workspace
 from workings.profiling import delimited, tables
 
 MAX_FILE_BYTES = 20_000_000
-MAX_BYTES = 100_000_000
+MAX_BYTES = 50_000_000
 
 _BINARIES = {
     ".xlsx": binaries.perturb_workbook,

@@ -19,7 +19,7 @@ def cell_value(text: str, layout: Layout) -> Value:
     """Digits with a leading zero are a code."""
     if text in layout.missing:
         return None
-    number = None if re.match(r"0\d", text) else layout.number(text)
+    number = None if text[:1] == "0" and text[1:2].isdigit() else layout.number(text)
     return text if number is None else number
 
 
@@ -90,19 +90,18 @@ def _put(row: list[str], place: int, cell: str, layout: Layout) -> None:
 
 def _spell(number: float, like: str, layout: Layout) -> str:
     """The number, written as the cell that it replaces was."""
-    old = _content(like)
-    fraction = re.search(rf"{re.escape(layout.decimal)}(\d*)", old)
-    needed = len(repr(number).removesuffix(".0").partition(".")[2])
-    grouping = "," if layout.thousands and layout.thousands in old else ""
-    if "e" in repr(number):
-        text = repr(number)
-    elif "e" in old.lower():
-        text = f"{number:.{max(len(fraction[1]) if fraction else 0, 6)}e}"
-    else:
-        text = f"{number:{grouping}.{max(len(fraction[1]) if fraction else 0, needed)}f}"
-    text = text.translate({ord("."): layout.decimal, ord(","): layout.thousands})
-    quoted = '"' in like or not layout.delimiter or layout.delimiter not in text
-    text = text if quoted else f'"{text}"'
+    old, text = _content(like), repr(number)
+    fraction, exponent, _ = old.lower().partition(layout.decimal)[2].partition("e")
+    if exponent:
+        text = f"{number:.{max(len(fraction), 6)}e}"
+    elif "e" not in text:
+        decimals = max(len(fraction), len(text.removesuffix(".0").partition(".")[2]))
+        grouping = "," if layout.thousands and layout.thousands in old else ""
+        text = f"{number:{grouping}.{decimals}f}"
+    if layout.decimal != "." or layout.thousands:
+        text = text.translate({ord("."): layout.decimal, ord(","): layout.thousands})
+    if layout.delimiter and layout.delimiter in text and '"' not in like:
+        text = f'"{text}"'
     return like.replace(old, text, 1) if old else text
 
 
