@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from workings.auditing import Audit, Examination, open_study
+from workings.auditing.records import Reference
 from workings.core.budget import parse_duration
 from workings.core.errors import WorkingsError
 from workings.core.replay import Replay
@@ -18,6 +19,7 @@ def audit(
     path: str | Path,
     *,
     replay: bool = False,
+    citations: bool = False,
     command: str | None = None,
     timeout: str | float | None = None,
     python: str | Path | None = None,
@@ -27,7 +29,8 @@ def audit(
     """Traces a report's numbers and checks its files, which it never changes.
 
     Only `replay` runs code: `command`, or else code/run.sh, within `timeout` (seconds, or as in
-    "90m"). `html` is where to write the report with its evidence as one page.
+    "90m"). Only `citations` uses the network, to look up the report's references. `html` is where
+    to write the report with its evidence as one page.
     """
     for flag, value in {"--command": command, "--timeout": timeout, "--python": python}.items():
         if value is not None and not replay:
@@ -39,13 +42,25 @@ def audit(
         replayed: Replay | None = _replay(examination, command, seconds, python, sandbox)
     else:
         replayed = examination.history.recorded_replay() if examination.history else None
-    found = examination.conclude(replayed)
+    found = _with_citations(examination, replayed) if citations else examination.conclude(replayed)
     if page:
         from workings.auditing.page import render_page
 
         page.parent.mkdir(parents=True, exist_ok=True)
         page.write_text(render_page(examination, found), encoding="utf-8", errors="replace")
     return found
+
+
+def _with_citations(examination: Examination, replayed: Replay | None) -> Audit:
+    from workings.auditing.references import check_references
+    from workings.sandbox.exec_client import in_a_run
+
+    if in_a_run():  # Its blocklist is out of reach from here.
+        raise WorkingsError("Inside a run, drop --citations and use `workings search`.")
+    checked = check_references(examination)
+    references = (Reference(line=r.line, text=r.text, status=r.status) for r in checked.references)
+    found = examination.conclude(replayed, checked.findings)
+    return found.model_copy(update={"citations": tuple(references)})
 
 
 def _seconds(timeout: str | float) -> float:

@@ -1,6 +1,7 @@
 """What an audit concludes."""
 
 from pathlib import Path
+from typing import Literal
 
 from workings.auditing.numbers import Number
 from workings.core.record import Record
@@ -20,14 +21,26 @@ class GradedNumber(Number):
     depends_on_data: bool | None = None
 
 
+class Reference(Record):
+    """A work that the report cites, and what looking it up showed."""
+
+    line: int
+    text: str
+    status: Literal["found", "absent", "mismatched", "retracted", "unchecked"]
+
+
 class Audit(Record):
-    """What `workings audit --json` prints. `report` is relative to `workspace`."""
+    """What `workings audit --json` prints. `report` is relative to `workspace`.
+
+    `citations` is None unless the references were looked up.
+    """
 
     workspace: Path
     report: str
     numbers: tuple[GradedNumber, ...]
     findings: tuple[Finding, ...]
     replay: ReplaySummary
+    citations: tuple[Reference, ...] | None = None
 
     @property
     def errors(self) -> tuple[Finding, ...]:

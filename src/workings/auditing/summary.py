@@ -18,12 +18,15 @@ def headline(audit: Audit) -> str:
 
 
 def overview(audit: Audit) -> dict[str, str]:
-    """A line on each of the numbers, the replay and the data."""
+    """A line on each of the numbers, the replay, the data and the references."""
     counts = Counter[str](number.status for number in audit.numbers)
     tally = ", ".join(f"{counts[status]} {status}" for status in STATUSES if counts[status])
     lines = {"Numbers": tally or "none", "Replay": _replay(audit)}
     if audit.replay.perturbation == "done" or audit.replay.perturbation_reason:
         lines["Data"] = _data(audit)
+    if audit.citations is not None:
+        statuses = Counter(reference.status for reference in audit.citations).most_common()
+        lines["Cited"] = ", ".join(f"{n} {status}" for status, n in statuses) or "no references"
     return lines
 
 

@@ -16,6 +16,9 @@ _SHOWN_OF_A_KIND = 12
 def audit(
     path: Annotated[Path, Argument(help="A run, a workspace or a Markdown report.", metavar="DIR")],
     replay: Annotated[bool, Option("--replay", help="Run the code again, in a copy.")] = False,
+    citations: Annotated[
+        bool, Option("--citations", help="Look the references up in the literature services.")
+    ] = False,
     command: Annotated[
         str | None, Option(metavar="CMD", help="What to replay. [bash code/run.sh]")
     ] = None,
@@ -33,6 +36,7 @@ def audit(
     found = api.audit(
         path,
         replay=replay,
+        citations=citations,
         command=command,
         timeout=timeout,
         python=python,
