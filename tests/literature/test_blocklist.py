@@ -77,3 +77,20 @@ def test_supplied_papers_are_screened(tmp_path):
     shown = paper_text(document) + library.search("tidal mixing bloom").model_dump_json()
     assert "winter" not in shown.lower()
     assert "a.pdf" not in shown
+
+
+def test_a_name_that_was_learnt_is_still_hidden_from_the_next_library(server, tmp_path):
+    preprint = Work("Winter in a shelf sea", arxiv=TARGET.arxiv)
+    server.works = [TARGET]
+    Library(blocked=[TITLE], cache=tmp_path).search("tidal mixing")
+    server.works = [preprint]
+    assert not Library(blocked=[TITLE], cache=tmp_path).search("winter").papers
+    assert Library(blocked=[NEIGHBOUR.title], cache=tmp_path).search("winter").papers
+
+
+def test_a_key_from_before_a_paper_was_blocked_does_not_open_it(server, tmp_path):
+    server.works = [replace(TARGET, pdf=server.serve("target.pdf", make_pdf(["It is deep."])))]
+    (paper,) = Library(cache=tmp_path).search("tidal mixing").papers
+    with pytest.raises(WorkingsError, match="No paper is known"):
+        Library(blocked=[TITLE], cache=tmp_path).full_text(paper.key)
+    assert not server.asked("files")

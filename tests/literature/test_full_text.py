@@ -23,9 +23,24 @@ def test_a_paper_is_read_by_any_of_its_names_and_fetched_once(server, tmp_path, 
         assert "further up" in Library(cache=tmp_path).full_text(name).pages[1]
     library = Library(cache=tmp_path)
     (paper,) = library.search("waves").papers
-    assert library.full_text(paper) == library.full_text(paper.key)
+    assert library.full_text(paper).pages == library.full_text(paper.key).pages
     assert [request.path for request in server.asked("files")] == ["/moved", "/waves.pdf"]
     assert "dummy" not in str(server.asked("files"))
+
+
+def test_a_key_from_one_step_opens_the_paper_in_the_next(bench, server):
+    server.works = [Work("Waves on a shore", doi="10.1000/waves", pdf=server.serve("it.pdf", PDF))]
+    (bench.root / "any.md").write_text("Go on.")
+    (bench.root / "two.toml").write_text(
+        'description = "Two steps."\nstart = "find"\nwriter = "read"\n'
+        'capabilities.find = { objective = "Find.", prompt = "any.md", next = ["read"] }\n'
+        'capabilities.read = { objective = "Read.", prompt = "any.md" }\n'
+    )
+    bench.agent(
+        find="workings search waves", read="workings search --full-text quill2021waves > text"
+    )
+    bench.run(recipe="two.toml")
+    assert "They break again, further up." in bench.read("text")
 
 
 def test_a_closed_paper_an_unknown_one_and_an_outage_are_told_apart(server):

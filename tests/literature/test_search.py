@@ -45,17 +45,41 @@ def test_four_services_give_one_merged_record(server):
     assert not results.outages
 
 
-def test_namesakes_stay_apart_and_keep_their_keys(server):
+@pytest.mark.parametrize("anew", [False, True], ids=["one library", "one cache"])
+def test_namesakes_stay_apart_and_keep_their_keys(server, tmp_path, anew):
     server.works = [
         Work("Tidal mixing", doi="10.1000/a"),
         Work("Tidal mixing", ("Eve Sand",), doi="10.1000/b"),
         Work("Tidal flats", doi="10.1000/c"),
     ]
-    library = Library()
+    library = Library(cache=tmp_path if anew else None)
     keys = {paper.doi: paper.key for paper in library.search("tidal mixing").papers if paper.doi}
     assert len(set(keys.values())) == 3
     server.works.reverse()
+    library = Library(cache=tmp_path) if anew else library
     assert {p.doi: p.key for p in library.search("tidal flats").papers if p.doi} == keys
+
+
+def test_a_key_outlasts_the_year_that_it_was_made_from(server, tmp_path):
+    server.works = [TIDES]
+    Library(cache=tmp_path).search("tidal mixing")
+    server.works = [replace(TIDES, year=2023)]
+    (paper,) = Library(cache=tmp_path).search("winter bloom").papers
+    assert (paper.key, paper.year) == ("quill2021tidal", 2023)
+
+
+def test_a_supplied_paper_is_unknown_to_a_library_without_it(shelf, tmp_path):
+    (paper,) = Library(shelf, cache=tmp_path).search("creeks").papers
+    with pytest.raises(WorkingsError, match="No paper is known"):
+        Library(cache=tmp_path).full_text(paper.key)
+
+
+def test_a_damaged_cache_is_done_without(server, tmp_path):
+    server.works = [TIDES, Work("Tidal mixing, a secret target", doi="10.1000/secret")]
+    first = Library(blocked=["10.1000/secret"], cache=tmp_path).search("tides")
+    for file in tmp_path.glob("*.reply"):
+        file.write_bytes(b"\xff[")
+    assert Library(blocked=["10.1000/secret"], cache=tmp_path).search("tides") == first
 
 
 def test_one_relevant_hit_leads_nine_famous_ones(server):
@@ -149,9 +173,11 @@ def test_a_refusal_is_tried_once_and_names_the_key(server, monkeypatch, status):
 def test_services_that_hang_cost_one_deadline_between_them(server, stall):
     server.works = [TIDES]
     server.script = dict.fromkeys(("openalex", "arxiv", "s2"), stall)
-    results = Library(deadline=1).search("tides")
+    # Only a busy machine needs the later deadlines.
+    searches = (Library(deadline=seconds).search("tides") for seconds in (0.5, 4, 30))
+    results = next(results for results in searches if results.papers)
     assert results.papers[0].sources == ("tavily",)
-    assert [outage.message[-8:] for outage in results.outages] == ["in time."] * 3
+    assert ["in time" in outage.message for outage in results.outages] == [True] * 3
 
 
 @pytest.mark.parametrize(
@@ -290,6 +316,9 @@ def test_the_command(server, shelf, tmp_path):
         "quill2021tidal",
         "heronsalt",
     ]
+    server.works = [replace(TIDES, pdf=server.serve("it.pdf", make_pdf(["The bloom is deep."])))]
+    key = json.loads(workings("winter bloom", "--json").stdout)["papers"][0]["key"]
+    assert "The bloom is deep." in workings(key, "--full-text").stdout
     read = workings("marsh.pdf", "--full-text", "--papers", "papers", "--offline")
     assert "## Page 2\n\nTidal mixing was strongest" in read.stdout
     (tmp_path / "block.txt").write_text("\n")

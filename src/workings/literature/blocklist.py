@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
+from pydantic import TypeAdapter, ValidationError
+
+from workings.literature.cache import Cache
 from workings.literature.identifiers import identify, marks
 from workings.literature.merging import grouped
 from workings.literature.records import Document, Paper
@@ -11,12 +15,13 @@ from workings.literature.words import WORD, is_cut_from, letters, likeness, one_
 # A shorter title is also an ordinary phrase, so only a whole title can match it.
 _DISTINCTIVE_WORDS = 4
 _TOP_OF_PAGE = 600
+_NAMES = TypeAdapter(tuple[set[str], set[str]])
 
 
 class Blocklist:
     """Entries are titles, DOIs or arXiv ids. A paper's other names are learnt as they are met."""
 
-    def __init__(self, entries: Iterable[str]) -> None:
+    def __init__(self, entries: Iterable[str], cache: Cache) -> None:
         self._titles: set[str] = set()
         self._marks: set[str] = set()
         for entry in map(one_line, entries):
@@ -24,6 +29,8 @@ class Blocklist:
                 self._marks |= named
             elif letters(entry):
                 self._titles.add(entry)
+        self._cache, self._name = cache, f"blocked {sorted(self._marks | self._titles)!a}"
+        self._recall()
 
     def allowed(self, papers: Iterable[Paper]) -> list[list[Paper]]:
         """The records grouped by paper, less every group that has a blocked record."""
@@ -46,6 +53,14 @@ class Blocklist:
     def _learn(self, group: list[Paper]) -> None:
         self._marks = self._marks.union(*map(_traces, group))
         self._titles = self._titles | {paper.title for paper in group if paper.authors}
+        self._recall()
+        self._cache.put(self._name, _NAMES.dump_json((self._marks, self._titles)))
+
+    def _recall(self) -> None:
+        """Adds what other lists with the same entries have learnt."""
+        with suppress(ValidationError):
+            learnt, titles = _NAMES.validate_json(self._cache.get(self._name) or b"")
+            self._marks, self._titles = self._marks | learnt, self._titles | titles
 
     def _is_target(self, paper: Paper) -> bool:
         return bool(self._marks & _traces(paper)) or any(

@@ -1,4 +1,4 @@
-"""Replies kept on disk. A cache that cannot be read or written only costs a request."""
+"""Replies, and what was learnt from them, kept on disk. A library works without it too."""
 
 import hashlib
 import os
@@ -15,7 +15,7 @@ def default_cache() -> Path:
 
 
 class Cache:
-    """A file is named by the hash of its request, which holds no key."""
+    """A file is named by the hash of its request, which holds no API key."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
@@ -43,7 +43,7 @@ class Cache:
 
 
 def _name(request: str) -> str:
-    return f"{hashlib.sha256(request.encode()).hexdigest()}.reply"
+    return f"{hashlib.sha256(request.encode(errors='replace')).hexdigest()}.reply"
 
 
 def _is_stale(file: Path) -> bool:

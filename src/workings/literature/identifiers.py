@@ -1,7 +1,7 @@
 """DOIs and arXiv ids in text, and citation keys."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from itertools import count
 from urllib.parse import unquote
 
@@ -82,9 +82,12 @@ def marks(paper: Paper) -> set[str]:
 
 def citation_key(paper: Paper, taken: Container[str] = ()) -> str:
     """Such as `lovelace1843notes`, with a number added if that is taken."""
+    return next(key for key in citation_keys(paper) if key not in taken)
+
+
+def citation_keys(paper: Paper) -> Iterator[str]:
     name = surname(paper.authors[0]) if paper.authors else ""
     title = [word for word in words(paper.title) if word not in STOP_WORDS and word.isascii()]
     stem = f"{name[:20]}{paper.year or ''}{''.join(title[: 1 if name else 3])[:24]}"
     stem = re.sub("[^a-z0-9]", "", stem) or "paper"
-    keys = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(key for key in keys if key not in taken)
+    return (stem if number == 1 else f"{stem}-{number}" for number in count(1))

@@ -1,6 +1,5 @@
 """The supplied papers and the services, behind one blocklist."""
 
-import threading
 import time
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
@@ -9,7 +8,9 @@ from pathlib import Path
 
 from workings.core.errors import WorkingsError
 from workings.literature.blocklist import Blocklist
-from workings.literature.identifiers import citation_key, identify, marks
+from workings.literature.cache import Cache
+from workings.literature.identifiers import identify, marks
+from workings.literature.keys import Keys
 from workings.literature.merging import merged, same_paper
 from workings.literature.pacing import side_by_side
 from workings.literature.pdf import UnreadableError, read_pdf
@@ -33,7 +34,8 @@ class Library:
     """Searches for papers and reads them. It may be used from several threads.
 
     `blocked` holds titles, DOIs or arXiv ids. `deadline` is the seconds that one call may take.
-    The `cache` folder holds unscreened replies, so keep it out of an agent's reach.
+    Libraries with one `cache` folder agree on keys and on a blocked paper's other names. It holds
+    unscreened replies, so keep it out of an agent's reach.
     """
 
     def __init__(
@@ -47,14 +49,14 @@ class Library:
     ) -> None:
         self.offline = offline
         self.deadline = deadline
-        self.web = Web(cache)
-        self.blocklist = Blocklist(blocked)
+        kept = Cache(cache)
+        self.web = Web(kept)
+        self.blocklist = Blocklist(blocked, kept)
         shelf = shelf or Shelf()
         documents = tuple(filter(None, map(self.blocklist.screened, shelf.documents)))
         self.shelf = Shelf(documents=documents, unread=shelf.unread)
         """The supplied papers as an agent may see them."""
-        self._shown = {document.paper.key: document.paper for document in documents}
-        self._lock = threading.Lock()
+        self._keys = Keys((document.paper for document in documents), kept)
 
     def search(self, query: str, limit: int = 10) -> Results:
         """The papers and supplied passages that best fit some words, a DOI or an arXiv id."""
@@ -101,10 +103,10 @@ class Library:
             ):
                 return document
         name = wanted if isinstance(wanted, str) else paper.doi or paper.arxiv or paper.key
-        if not self.blocklist.allowed([paper]):
-            raise _unknown(name)
         if self.offline:
             raise WorkingsError(f"{name} is not a supplied paper, and nothing is fetched offline.")
+        if not self.blocklist.allowed([paper]):
+            raise _unknown(name)
         if not paper.full_text_url and (identifier := paper.arxiv or paper.doi):
             paper = self._looked_up(identifier, deadline)
         if not paper.full_text_url:
@@ -125,12 +127,7 @@ class Library:
 
     def keyed(self, paper: Paper) -> Paper:
         """The paper under the key that this library has always given it, and gives no other."""
-        with self._lock:
-            known = (key for key, each in self._shown.items() if same_paper(each, paper))
-            key = paper.key or next(known, None) or citation_key(paper, self._shown)
-            paper = paper.model_copy(update={"key": key})
-            self._shown[key] = merged([paper, self._shown.get(key, paper)])
-        return paper
+        return self._keys.keyed(paper)
 
     @cached_property
     def _passages(self) -> Passages:
@@ -155,10 +152,7 @@ class Library:
 
     def _named(self, name: str, deadline: float) -> Paper:
         names = {name, name.removeprefix("related_work/"), *filter(None, identify(name))}
-        with self._lock:
-            shown = list(self._shown.values())
-        known = (paper for paper in shown if names & {paper.key, *marks(paper)})
-        return next(known, None) or self._looked_up(name, deadline)
+        return self._keys.find(names) or self._looked_up(name, deadline)
 
     def _looked_up(self, name: str, deadline: float) -> Paper:
         if self.offline:
@@ -190,4 +184,6 @@ def _checked(query: str) -> str:
 
 def _unknown(name: str) -> WorkingsError:
     """Also the answer for a blocked paper, which must look like one that does not exist."""
-    return WorkingsError(f"No paper is known as {name}. Give its DOI, arXiv id or supplied file.")
+    return WorkingsError(
+        f"No paper is known as {name}. Give a key from a search, a DOI, an arXiv id or a file."
+    )

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote, urlencode
 
@@ -66,8 +65,8 @@ def outages(failures: Mapping[str, str]) -> tuple[Outage, ...]:
 class Web:
     """The environment is read once, when this is made."""
 
-    def __init__(self, cache: Path | None) -> None:
-        self._cache = Cache(cache)
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
         self._urls = {name: _variable(f"WORKINGS_{name.upper()}_URL") for name in SERVICES}
         self._keys = {name: _variable(each.key_variable) for name, each in SERVICES.items()}
         self._resting: dict[str, tuple[float, str]] = {}
