@@ -24,6 +24,8 @@ from workings.auditing.numbers import parse
         "## References\n\n1. Lee, K. (2019). Title. *Journal*, 512, 175–181.",
         "---\nversion: 0.35\n---\n\n## 3.1 Methods\n\n17. An item",
         r"$x^{12} + \frac{15}{16} y_{20}$ in km s^-1 or m² yr⁻¹",
+        "Run `python fit.py --gap 0.015` with `highspy 1.7`, `batch_size=96` and `depth <= 42.5`.",
+        "It calls `np.percentile(risk, 97.5)` on `score at 12 weeks`.",
         "| 25% | 75% |\n|---|---|\n| a | b |",
     ],
 )
@@ -35,6 +37,7 @@ def test_what_claims_nothing(study, text):
     ("text", "written"),
     [
         ("It is **0.884** or _0.75_ or `0.62`.", ["0.884", "0.75", "0.62"]),
+        ("So `MAE = 15.2 kPa`, `AUC 0.913` and `0.18–0.45`.", ["15.2", "0.913", "0.18", "0.45"]),
         ("From −0.12 to +3.45, or 88.4%.", ["−0.12", "+3.45", "88.4%"]),
         ("It is &minus;0.37 &plusmn; 0.02.", ["&minus;0.37", "0.02"]),
         (r"It is $1.2 \times 10^{-5}$ or $88.4\%$.", [r"1.2 \times 10^{-5}", r"88.4\%"]),
@@ -52,6 +55,12 @@ def test_the_text_is_the_raw_slice(study, text, written):
     numbers = study(text).numbers
     assert [number.text for number in numbers] == written
     assert len({(number.line, number.col) for number in numbers}) == len(written)
+
+
+def test_a_code_span_may_spell_a_level_of_the_data(study):
+    data = {"data/trial.csv": "dose,age\n2.5 mg,18-25\n12.5 mg,26-40\n"}
+    numbers = study("Those of `18-25` got `2.5 mg`, and none got `7.5 mg`.", data).numbers
+    assert [number.text for number in numbers] == ["7.5"]
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])

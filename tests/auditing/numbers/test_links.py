@@ -189,6 +189,23 @@ def test_a_misdirected_link_in_prose_is_a_warning(study):
     assert [finding.severity for finding in study(text, FILES).findings] == ["warning"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Corrected p = [0.151](../outputs/h.json#/h1/p_holm).",
+        "Each unit of `p` adds [0.447](../outputs/h.json#/h1/coefficient).",
+        "| Column | Level | Share |\n|-|-|-|\n| low | - | [0.51](../outputs/h.json#/low/1/share) |",
+    ],
+)
+def test_a_stray_name_does_not_discredit_a_link(study, text):
+    stored = {
+        "h1": {"p": 0.0503, "p_holm": 0.151, "coefficient": 0.447},
+        "low": {"1": {"share": 0.51}},
+        "level": {"low": {"share": 0.41}},
+    }
+    assert study(text, {"outputs/h.json": stored}).findings == ()
+
+
 def test_symlinks_lead_out_only_from_data(tmp_path):
     workspace, outside = tmp_path / "w", tmp_path / "outside"
     for folder in (workspace / "outputs", workspace / "data", outside):

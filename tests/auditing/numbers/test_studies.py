@@ -413,3 +413,23 @@ def test_extreme_values_are_survived(study, seed):
     result = study(report, {"outputs/a.json": rows, "outputs/a.csv": table, "data/a.csv": table})
     assert result.numbers
     assert all(math.isfinite(n.evidence.value) for n in result.numbers if n.evidence)
+
+
+def test_settings_background_and_cited_work(expect):
+    expect(
+        """\
+## Introduction
+
+District heating supplies 12%‹g› of heat. We cut its cost by 23%‹u›.
+
+## Model
+
+Unserved heat is penalised at 4,500‹g› a unit, and charging keeps 93%‹g›. It ran in 24‹g› GB.
+
+## Discussion
+
+Our estimate of 1.62‹u› exceeds the pooled 1.09‹g› of a review (Lindqvist et al., 2015).
+A conductivity of 27.9‹u› is within reach of the published 35.2‹g›.
+""",
+        {"code/model.py": "VOLL = 4500\nETA_CHARGE = 0.93\n"},
+    )

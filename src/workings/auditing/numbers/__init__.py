@@ -3,8 +3,8 @@
 markdown, passages, numerals, mentions, finder   the report, as `claims`
 sources, readers, sheets, supplied               the workspace, as `stored` values in an `index`
 fragments, links                                 numbers that say where they come from
-words, units, matching, rivals, grids            numbers that do not
-arithmetic, tallies, counts, given               numbers that are no stored result
+words, units, matching, rivals, grids, series    numbers that do not
+arithmetic, formulas, tallies, counts, given     numbers that are no stored result
 conflicts                                        numbers that are surely wrong
 judging, tracing                                 the order of all that
 """

@@ -9,7 +9,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import permutations
+from itertools import accumulate, permutations
 from typing import NamedTuple
 
 from workings.auditing.numbers.claims import Claim
@@ -17,18 +17,19 @@ from workings.auditing.numbers.matching import CHANCE, Matcher, neighbourhood
 from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.records import Evidence
 from workings.auditing.numbers.stored import Cell, Sheet
-from workings.auditing.numbers.words import SENTENCE
+from workings.auditing.numbers.words import SENTENCE, words
 
 _CHANGE = re.compile(
     r"\b(?:by|more|fewer|less|gap|margin|gain|diff|delta|chang|increas|decreas|improv|reduc|drop"
     r"|ris[ei]|rose|f[ae]ll|declin|ahead|behind|above|below|exceed|outperform|point|pp\b|relative"
-    r"|residual|offset|discrepanc|span|width|worse"
-    r"|(?:high|low|bett|larg|small|great|fast|slow|long|short|heavi|light)er)|Δ",
+    r"|residual|offset|discrepanc|span|width|worse|sav(?:e|ing)|avoid|extra\b|additional"
+    r"|(?:high|low|bett|larg|small|great|fast|slow|long|short|heavi|light|young|old)er)|Δ",
     re.IGNORECASE,
 )
 _RATIO = re.compile(r"\b(?:times|fold|ratio|factor|speed-?up)\b|(?:^|\s)[×x](?:\s|$)", re.I)
 _SHARE = re.compile(r"\b(?:share|fraction|proportion|rate)", re.IGNORECASE)
 _SUM = re.compile(r"\b(?:total|sum|combined|together|altogether|in all|account)", re.IGNORECASE)
+_REST = re.compile(r"\b(?:remain|rest\b|other)", re.IGNORECASE)
 _POINTS = ("point", "pp", "p.p", "percentage point")
 _BESIDE = 2.0  # the standing of operands that are stated beside the claim
 _MOST_OPERANDS = 8
@@ -67,6 +68,10 @@ def derive(matcher: Matcher, stated: Sequence[Operand]) -> Outcome | None:
     ]
     if _SUM.search(claim.phrase):
         results += _sums(matcher, stated)
+
+    if claim.scale.percent and _REST.search(claim.phrase):
+        shares = (operand.value * (100 if operand.value <= 1 else 1) for operand in stated)
+        results += (_Result(_BESIDE, 100 - used, stated[0].evidence) for used in accumulate(shares))
 
     size, reach = abs(claim.numeral.value), claim.numeral.reach
     hits = [result for result in results if abs(result.size - size) <= reach]
@@ -127,8 +132,12 @@ def _pairs(matcher: Matcher, stated: Sequence[Operand]) -> Iterator[tuple[float,
 def _siblings(cell: Cell, matcher: Matcher) -> Iterator[Cell]:
     """Cells one coordinate away: the same measure of another row, or a named one of the same."""
     row, sheet = cell.row, cell.sheet
-    if row.end - row.start <= _MOST_SIBLINGS and matcher.fit(cell.column):
-        yield from (other for other in sheet.cells(row) if matcher.fit(other.column))
+    if row.end - row.start <= _MOST_SIBLINGS:
+        named, share = matcher.fit(cell.column), matcher.claim.scale.percent
+        for other in sheet.cells(row):
+            whole = share and cell.value.is_integer() and words(other.column) <= {"n", "total"}
+            if whole or (named and matcher.fit(other.column)):
+                yield other
     column = sheet.by_column()[cell.column]
     for other in (Cell(sheet, position) for position in column[:_MOST_SIBLINGS]):
         if sum(a != b for a, b in zip(row.keys, other.row.keys, strict=False)) == 1:

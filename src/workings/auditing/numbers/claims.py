@@ -51,6 +51,7 @@ class Claim:
     context: Context  # all of those, as weighted words
     optional: bool  # it may be a mere label, and is reported only if it can be traced
     listed: bool  # it is one of a run such as 1, 13, 55
+    code: str = ""  # the code span that it is in
     spot: Spot | None = None
     group: list["Claim"] = field(default_factory=list)  # of its sentence or row, itself included
     earlier: list["Claim"] = field(default_factory=list)  # of its paragraph, nearest first

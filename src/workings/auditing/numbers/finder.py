@@ -24,6 +24,7 @@ _BREAK_BEFORE = re.compile(_BREAK)
 _BREAK_AFTER = re.compile(rf"{_BREAK}|[()\n]|\.\s|[\w-]+\s?[:=]|\b(?:with|to|which)\b")
 _CLAUSE_END = re.compile(r";|\b(?:while|whereas|but)\b")
 _ROLE_WORDS = {"centre": "mean", "spread": "sd se error", "low": "low start", "high": "high end"}
+_SAMPLE_SIZE = re.compile(r"\(?\b[nN] ?= ?[0-9][0-9,]*\)?")  # in a header, it names no measure
 _REACH = 400  # characters to either side that can still describe a number
 
 
@@ -57,7 +58,7 @@ def _prose_claims(block: Block, surroundings: Context) -> Iterator[Claim]:
         start, end = starts[index : index + 2]
         context = surroundings.copy()
         context.add(text[max(0, start - _REACH) : start], NEARBY)
-        group = list(_claims(block, block.passage, numerals, (start, end), context, ""))
+        group = list(_claims(block, block.passage, numerals, (start, end), context, ("", "")))
         for position, claim in enumerate(group):
             claim.group = group[max(0, position - 12) : position + 13]
             claim.earlier = earlier
@@ -68,8 +69,9 @@ def _prose_claims(block: Block, surroundings: Context) -> Iterator[Claim]:
 def _table_claims(block: Block, caption: str, surroundings: Context) -> Iterator[Claim]:
     header, *body = block.rows
     surroundings.add(caption, LEAD)
-    announced = " ".join(re.findall(r"\(%\)|\bin (?:%|\w+)|percentages", caption))
+    announced = " ".join(re.findall(r"\(%\)|\bin (?:%|\w+)|percentages|[×x] ?100\b", caption))
     above: list[str] = []
+    earlier: list[Claim] = []
     for number, row in enumerate(body):
         mentions = [list(_mentions(cell)) for cell in row]
         above = _row_labels(header, row, above)
@@ -78,18 +80,22 @@ def _table_claims(block: Block, caption: str, surroundings: Context) -> Iterator
         for column, (cell, numerals) in enumerate(zip(row, mentions, strict=True)):
             if not numerals:
                 continue
-            title = header[column].text
+            title = _SAMPLE_SIZE.sub("", header[column].text)
             context = surroundings.copy()
             context.add(title, PHRASE)
             for index, text in enumerate(above):
                 context.add(text if index != column else "", PHRASE if len(text) < 60 else SENTENCE)
-            units = f"{label if column else ''} {title} {announced}"
+            # In a row labelled "T (K) 300", the unit is the label's alone.
+            own = label.replace(header[0].text, "", 1) if column else ""
+            units = (f"{own} {title}", announced)
             claims = _claims(block, cell, numerals, (0, len(cell.text)), context, units)
             for slot, claim in enumerate(claims):
                 claim.spot = Spot(number, (column, slot, claim.numeral.role), label, title)
                 claim.optional |= column == 0 and len(row) > 1 and not claim.link
-                claim.group = group
+                claim.group, claim.earlier = group, earlier
                 group.append(claim)
+        # A table with one value to a row reads as a list, whose items build on those above.
+        earlier = [*group, *earlier][:6] if len(header) == 2 else []
         yield from group
 
 
@@ -130,7 +136,7 @@ def _claims(
     numerals: list[tuple[Numeral, bool]],
     span: tuple[int, int],
     surroundings: Context,
-    header: str,
+    units: tuple[str, str],
 ) -> Iterator[Claim]:
     """The claims of one sentence or cell."""
     text = passage.text
@@ -167,12 +173,13 @@ def _claims(
             sentence=text[opening:closing],
             before=before,
             after=after,
-            scale=scale_of(numeral, text[last.end : last.end + 30], header),
+            scale=scale_of(numeral, text[last.end : last.end + 30], *units),
             context=context,
             clause=_clause(text[opening : first.start], text[last.end : closing]),
             scope=scope,
             optional=optional,
             listed=_is_listed(*rest),
+            code=head.code,
         )
 
 

@@ -50,6 +50,7 @@ _TALLY_HEADER = re.compile(r"counts?|n|number.*|no\. .*|#.*|total|size|rows|colu
 _BACKGROUND_SECTION = re.compile(
     r"introduction|background|motivation|context|related work|prior work", re.IGNORECASE
 )
+_EQUIPMENT = re.compile(r"-?(?:[GT]i?B|GHz|(?:CPU )?cores?|threads|[CG]PUs?)\b")
 _RESULT_SECTION = re.compile(r"result|finding|performance|abstract|conclusion|summary", re.I)
 
 
@@ -104,11 +105,13 @@ class Givens:
             return related or long
         # A result that someone typed into a script is no parameter.
         typed_in = long and not numeral.whole and _in_results(claim)
-        return not typed_in and (related or _reads_as_setting(claim))
+        distinctive = numeral.digits > 1 and (abs(numeral.value) >= 100 or not _in_results(claim))
+        return not typed_in and (related or distinctive or _reads_as_setting(claim))
 
     def is_setting(self, claim: Claim) -> bool:
         """Whether it reads as a choice. With code to look in, only a round number may be absent."""
-        return _reads_as_setting(claim) and (not self._has_code or _is_round(claim))
+        chosen = _reads_as_setting(claim) and (not self._has_code or _is_round(claim))
+        return chosen or _is_background(claim)
 
 
 def _key(value: float) -> str:
@@ -143,14 +146,15 @@ def is_cited(claim: Claim) -> bool:
         labels = f"{claim.spot.label} {claim.spot.header} {claim.sentence}"
         return bool(_CITED.search(labels) or _CITED_LABEL.search(labels))
     clause = next((c for c in _clauses(claim.sentence) if claim.written in c), claim.sentence)
-    ours = re.search(r"\b(?:we|our|I|my|here|this (?:study|work|analysis))\b", clause, re.I)
-    return bool(_CITED.search(clause)) and not (ours and not _CITED.search(claim.phrase))
+    return bool(_CITED.search(claim.phrase if _is_ours(clause) else clause))
 
 
 def _clauses(sentence: str) -> list[str]:
     return re.split(
         r";\s(?![^()]*\))|\b(?:while|whereas|but|versus|than|(?:compared|consistent|agreement"
-        r"|in line) (?:with|to)|(?:close|similar|comparable) to|match(?:es|ing))\b",
+        r"|in line) (?:with|to)|(?:close|similar|comparable) (?:to|with)|match(?:es|ing)"
+        r"|exceed(?:s|ing)|against"
+        r"|(?:above|below|of|with) the(?= \w*\s?(?:published|literature|accepted|reported)))\b",
         sentence,
     )
 
@@ -168,6 +172,19 @@ def _in_results(claim: Claim) -> bool:
     return any(map(_RESULT_SECTION.search, claim.block.sections))
 
 
+def _is_background(claim: Claim) -> bool:
+    """Whether it is common knowledge or equipment, which no file of the study would hold."""
+    numeral = claim.numeral
+    if numeral.whole and _EQUIPMENT.match(claim.after) and not _in_results(claim):
+        return True
+    short = numeral.rough or _is_round(claim) or (numeral.digits < 3 and not _is_ours(claim.clause))
+    return short and any(map(_BACKGROUND_SECTION.search, claim.block.sections))
+
+
+def _is_ours(text: str) -> bool:
+    return bool(re.search(r"\b(?:we|our|I|my|here|this (?:study|work|analysis))\b", text, re.I))
+
+
 def _reads_as_setting(claim: Claim) -> bool:
     numeral = claim.numeral
     if numeral.role in ("centre", "spread"):
@@ -176,8 +193,6 @@ def _reads_as_setting(claim: Claim) -> bool:
     in_design = not _in_results(claim) and any(map(_DESIGN_SECTION.search, headings))
     if claim.spot and _TALLY_HEADER.fullmatch(claim.spot.header):
         return False
-    if any(map(_BACKGROUND_SECTION.search, headings)) and (numeral.rough or _is_round(claim)):
-        return True
     if numeral.digits <= 2 and _PROPOSAL.search(f"{claim.block.lead[-200:]} {claim.clause}"):
         return True
     chosen = bool(_SETTING.search(claim.phrase))

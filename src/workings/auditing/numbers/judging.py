@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from functools import cached_property
 
-from workings.auditing.numbers import conflicts, counts, given, links, outcomes, rivals
+from workings.auditing.numbers import conflicts, counts, formulas, given, links, outcomes, rivals
 from workings.auditing.numbers.arithmetic import Operand, derive, names_a_change
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.grids import Grid
@@ -11,10 +11,14 @@ from workings.auditing.numbers.index import Index
 from workings.auditing.numbers.links import Destination
 from workings.auditing.numbers.matching import Company, Matcher
 from workings.auditing.numbers.outcomes import Outcome
+from workings.auditing.numbers.series import align
+from workings.auditing.numbers.sheets import as_number
 from workings.auditing.numbers.sources import Sources
 from workings.auditing.numbers.stored import Cell, Row
 from workings.auditing.numbers.supplied import Supplied
 from workings.auditing.numbers.tallies import Tallies
+
+_MOST_NAMED_ROWS = 2_000
 
 
 class Judge:
@@ -28,10 +32,15 @@ class Judge:
         self._grids: defaultdict[int, Grid] = defaultdict(lambda: Grid({}))
         self._outcomes: dict[Claim, Outcome] = {}
         self._explained: dict[tuple[float, bool], Outcome] = {}
+        self._tables: defaultdict[int, list[Claim]] = defaultdict(list)
+        self._worked_out: dict[int, dict[Claim, Outcome]] = {}
 
     def judge(self, claims: list[Claim], linked: dict[Claim, Destination]) -> dict[Claim, Outcome]:
-        matchers = [Matcher(claim, self._results) for claim in claims]
+        series = align(claims, self._results)
+        matchers = [Matcher(claim, self._results, series.get(claim, ())) for claim in claims]
         _introduce(matchers)
+        for claim in claims:
+            self._tables[id(claim.block)].append(claim)
         # The second round sees where each claim's neighbours were found in the first.
         for _ in range(2):
             found = ((m.claim, _find(m, linked.get(m.claim))) for m in matchers)
@@ -45,7 +54,8 @@ class Judge:
 
         # Each kind of explanation runs over all claims, since the next builds on what it found.
         left = [m for m in matchers if m.claim not in self._outcomes and not m.claim.optional]
-        for explain in (self._by_source, self._by_arithmetic, self._by_default):
+        left = [matcher for matcher in left if not self._is_name(matcher.claim)]
+        for explain in (self._by_source, self._by_formula, self._by_arithmetic, self._by_default):
             for matcher in left:
                 if matcher.claim not in self._outcomes:
                     self._record(matcher.claim, explain(matcher))
@@ -73,8 +83,10 @@ class Judge:
             beside = [self._found[c] for c in claim.group if c is not claim and c in self._found]
             alike = self._column_mates(claim) if claim.spot and not claim.listed else beside
             own = self._found.get(claim)
+            # In a transposed table, it is a column's cells that are stored in one row.
+            stacked = Counter(cell.row for cell in set(alike) if claim.spot)
             matcher.company = Company(
-                rows={cell.row for cell in beside},
+                rows={cell.row for cell in beside} | {r for r in stacked if stacked[r] > 1},
                 columns={(cell.sheet, cell.column) for cell in alike},
                 taken={cell.value for cell in beside},
                 cited=cited,
@@ -132,12 +144,42 @@ class Judge:
         if self._is_disputed(matcher):
             return None
         return (
-            counts.explain_count(claim, self._supplied)
+            self._restated(matcher)
+            or counts.explain_count(claim, self._supplied)
             or (counts.dispute_count(claim, self._supplied) if claim.spot else None)
             or self._givens.quoted(claim)
             or self._tallies.explain(claim)
             or self._in_data(claim)
         )
+
+    def _restated(self, matcher: Matcher) -> Outcome | None:
+        """A result that the report gives again in the same digits, with other words around it."""
+        claim, numeral = matcher.claim, matcher.claim.numeral
+        cell = self._stated.get((numeral.value, numeral.step))
+        if not cell or claim.spot or (numeral.digits < 3 and matcher.naming(cell) < 0.3):
+            return None
+        against = rivals.rival(matcher, cell) or rivals.suspect(matcher)
+        return None if against else outcomes.traced(cell)
+
+    @cached_property
+    def _stated(self) -> dict[tuple[float, float], Cell]:
+        return {
+            (claim.numeral.value, claim.numeral.step): cell
+            for claim, cell in self._found.items()
+            if claim.numeral.digits > 1 and self._outcomes.get(claim) == outcomes.traced(cell)
+        }
+
+    def _is_name(self, claim: Claim) -> bool:
+        """Whether it is in a code span that spells a column or a label, such as `2.5 mg`."""
+        return bool(claim.code) and not claim.link and claim.code in self._names
+
+    def _by_formula(self, matcher: Matcher) -> Outcome | None:
+        claim, table = matcher.claim, id(matcher.claim.block)
+        if not claim.spot:
+            return None
+        if table not in self._worked_out:
+            self._worked_out[table] = formulas.explain(self._tables[table], self._outcomes)
+        return self._worked_out[table].get(claim)
 
     def _by_arithmetic(self, matcher: Matcher) -> Outcome | None:
         if self._is_disputed(matcher):
@@ -200,6 +242,15 @@ class Judge:
         plain = (c for c in matcher.candidates if claim.factor_for(c) in (1, 100) and not c.is_key)
         cell = matcher.match(cell for cell in plain if matcher.naming(cell) > 0.3)
         return Outcome("given", cell.evidence) if cell else None
+
+    @cached_property
+    def _names(self) -> set[str]:
+        names: set[str] = set()
+        for sheet in (*self._results.sheets, *self._supplied.sheets):
+            names.update(sheet.columns)
+            for row in sheet.rows[:_MOST_NAMED_ROWS]:
+                names.update(row.keys, *row.texts)
+        return {name for name in names if as_number(name) is None}
 
     @cached_property
     def _data(self) -> Index:

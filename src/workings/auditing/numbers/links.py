@@ -168,7 +168,13 @@ def check_quantity(matcher: Matcher, cell: Cell, rival: Cell) -> Outcome | None:
     clear = sibling and all(
         matcher.said(b, PHRASE) > 0.9 and apart(matcher, a, b) < 0.5 for a, b in differing
     )
-    if not (claim.spot or (clear and len(differing) == 1)):
+    adjacent = sibling and len(differing) == 1
+    if claim.spot:
+        # A label may fit some distant value as well as it fits the target.
+        fits = matcher.said(cell.column, PHRASE) > 0.9 and any(map(matcher.said, cell.row.keys))
+        if fits and not (clear or adjacent):
+            return None
+    elif not (clear and adjacent and _is_other_name(claim, *differing[0])):
         return None
     labels = [words(p.text) for p in claim.block.rows[0]] if claim.spot else []
     labels += [words(p.text) for row in claim.block.rows[1:] for p in row[:2]]
@@ -181,3 +187,8 @@ def check_quantity(matcher: Matcher, cell: Cell, rival: Cell) -> Outcome | None:
         "Link and write that value, or correct the label."
     )
     return Outcome("contradicted" if sure else "unsupported", rival.evidence, problem)
+
+
+def _is_other_name(claim: Claim, own: str, other: str) -> bool:
+    """In prose, "corrected p" is a fair name for p_holm, and a stray letter names nothing."""
+    return not words(other) <= words(own) and (len(other) > 1 or claim.before.endswith("="))

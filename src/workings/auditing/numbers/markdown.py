@@ -132,6 +132,8 @@ class _Reader:
                 shown[start], shown[label_end:end] = "", [""] * (end - label_end)
             elif rule == "backticks":
                 shown[start:end] = [char.strip("`") for char in shown[start:end]]
+                code = next((t.content for t in made if t.type == "code_inline"), "")
+                glyphs[start:end] = [glyph._replace(code=code) for glyph in glyphs[start:end]]
             elif rule != "emphasis" or any(t.tag in ("em", "strong") for t in made):
                 _replace(glyphs, shown, start, end)
         return plain(_shown(glyphs, shown), links)

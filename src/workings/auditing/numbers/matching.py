@@ -6,21 +6,23 @@ best is accepted only if so good a match would rarely turn up by chance.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.index import Index
-from workings.auditing.numbers.stored import Cell, Row, Sheet
+from workings.auditing.numbers.series import Series
+from workings.auditing.numbers.stored import Cell, Row
 from workings.auditing.numbers.words import LEAD, name_of
 
-CHANCE = 0.05  # the largest probability of a coincidence that still counts as a match
+CHANCE = 0.1  # the largest probability of a coincidence that still counts as a match
 
 # What company adds to a score, in which a one-word name right beside the number is worth 1.
-_SAME_ROW, _SAME_COLUMN, _CITED = 0.7, 0.45, 0.3
+_SAME_ROW, _SAME_COLUMN, _SAME_UNIT, _CITED = 0.7, 0.45, 0.3, 0.3
 _MOST_NAMED = 250  # cells considered for their names alone
 _KEPT_NAMED = 40
+_MOST_SUMMARISED = 100  # values of one column
 
 
 @dataclass(slots=True)
@@ -28,7 +30,7 @@ class Company:
     """Where the numbers around a claim were found, which is where to expect it too."""
 
     rows: set[Row] = field(default_factory=set)
-    columns: set[tuple[Sheet, str]] = field(default_factory=set)
+    columns: set[Series] = field(default_factory=set)
     taken: set[float] = field(default_factory=set)  # the values of its sentence or table row
     cited: set[Cell] = field(default_factory=set)  # anywhere in the report
     partner: Cell | None = None  # the other half of its ±
@@ -38,8 +40,8 @@ class Company:
 class Matcher:
     """Judges the values of an index as candidates for one claim."""
 
-    def __init__(self, claim: Claim, index: Index) -> None:
-        self.claim, self.index = claim, index
+    def __init__(self, claim: Claim, index: Index, series: Collection[Series] = ()) -> None:
+        self.claim, self.index, self.series = claim, index, series
         self.company = Company()
         self._weights: dict[str, dict[str, float]] = {}
         self._fits: dict[str, float] = {}
@@ -89,7 +91,8 @@ class Matcher:
         return (
             self.naming(cell)
             + _SAME_ROW * (cell.row in company.rows)
-            + _SAME_COLUMN * ((sheet, column) in company.columns)
+            + _SAME_COLUMN * ((sheet, column) in company.columns or (sheet, column) in self.series)
+            + _SAME_UNIT * bool(self.claim.scale.sizes_in(column))
             + _CITED * (cell in company.cited and cell != company.own)
             - 0.1 * math.log(len(sheet.by_column()[column]))
         )
@@ -124,18 +127,29 @@ class Matcher:
 
     def best(self, cells: Iterable[Cell]) -> Cell | None:
         """The likeliest of some agreeing cells."""
-        return max(cells, key=lambda cell: self.score(cell) - self._strain(cell), default=None)
+        return max(cells, key=self._merit, default=None)
+
+    def _merit(self, cell: Cell) -> float:
+        """Of the like values in a series, it is the first or last that gets reported."""
+        column = cell.sheet.by_column()[cell.column]
+        is_end = cell.position in (column[0], column[-1])
+        return self.score(cell) - self._strain(cell) + 0.01 * is_end
 
     def match(self, cells: Iterable[Cell]) -> Cell | None:
         """The likeliest of some agreeing cells, if it is too good to be a coincidence."""
-        cell = self.best(cells)
-        return cell if cell and self._chance(cell) <= CHANCE else None
+        cells = list(cells)
+        # A dump holds any digits under a fitting name, which must not hide a summary's value.
+        for among in (cells, [cell for cell in cells if not _is_dumped(cell)]):
+            if (cell := self.best(among)) and self._chance(cell) <= CHANCE:
+                return cell
+        return None
 
     def _strain(self, cell: Cell) -> float:
         """What counts against a cell that must be rescaled, or rounded to a whole number."""
         claim = self.claim
         rescaled = claim.factor_for(cell) not in (1, claim.scale.factors[0])
-        return 0.8 * rescaled + 0.3 * (claim.numeral.whole and not cell.value.is_integer())
+        doubt = 0.4 if rescaled and claim.scale.sizes_in(cell.column) else 0.8
+        return doubt * rescaled + 0.3 * (claim.numeral.whole and not cell.value.is_integer())
 
     def _chance(self, cell: Cell) -> float:
         """How many values that score as well would show the claim's digits by coincidence.
@@ -165,6 +179,7 @@ class Matcher:
         ranged = self.claim.numeral.role in ("low", "high") or self.claim.listed
         return (
             cell.row in self.company.rows
+            or (cell.sheet, cell.column) in self.series
             or any(map(self.said, cell.row.keys))
             or (len(column) > 5 and cell.position in (column[0], column[-1]))
             or (ranged and (cell.sheet, cell.column) in self.company.columns)
@@ -174,14 +189,19 @@ class Matcher:
         """How many other values of that magnitude score about as well as the cell."""
         factor, floor = abs(self.claim.factor_for(cell) or 1), self.score(cell) - 0.1
         counted = self.claim.numeral.whole and cell.value.is_integer()
-        count = 0.0
+        count, summary = 0.0, not _is_dumped(cell)
         for shelf in self.index.shelves:
             near, stride = shelf.between(low / factor, high / factor, 40)
             near = [other for other in near if not counted or other.value.is_integer()]
+            near = [other for other in near if not (summary and _is_dumped(other))]
             count += stride * len({c.value for c in near if self.score(c) > floor} - {cell.value})
             if cell.sheet in shelf.sheets:
                 count += (stride - 1) / 2  # those in its own file that the sample missed
         return count
+
+
+def _is_dumped(cell: Cell) -> bool:
+    return len(cell.sheet.by_column()[cell.column]) > _MOST_SUMMARISED
 
 
 def neighbourhood(size: float, reach: float) -> float:

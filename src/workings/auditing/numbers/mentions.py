@@ -29,6 +29,8 @@ _ENUMERATOR = re.compile(
 )
 _BEFORE_YEAR = re.compile(r"(?:\b(?:the|in|of|to|by|from|since|until|and|for) |[-–])\Z", re.I)
 _OPENERS = FILLERS | {"all", "after", "these", "just", "some", "using", "among", "within", "nearly"}
+_COMMAND = re.compile(r"""(?:^|\s)--?[A-Za-z]|[a-z_]{2}[(\[][^)\]]*[0-9]|["']|\.(?:py|sh|R)\b""")
+_PER = ("per ", "(×", "(× ")
 _OPERATOR_BEFORE = re.compile(r"(?:[\^*÷]\s?[{(]?|\}\{|sqrt\s?[{(]|[\w)}]\s?[-+−]\s)\Z")
 _OPERATOR_AFTER = re.compile(r"\s?[*^]|\s?[-+−/×]\s?(?:[^\W\d]|[({])|\s[-+−]\s")
 
@@ -40,15 +42,28 @@ def mention(numeral: Numeral, passage: Passage) -> Mention:
         return "nothing"
     if _CROSS_REFERENCE.search(before) and not numeral.percent and not 0 < numeral.value < 1:
         return "nothing"
-    if re.fullmatch(r"10{2,}", text[start:end].replace(",", "")) and before.endswith("per "):
+    if re.fullmatch(r"10{2,}", text[start:end].replace(",", "")) and before.endswith(_PER):
         return "nothing"
     if numeral.whole and _is_cited(before[-30:], text[start:end], after[:30]):
         return "nothing"
+    if (code := passage.glyphs[start].code) and not _is_quantity(numeral, code, before):
+        return "nothing" if _COMMAND.search(code) else "label"
     if _is_in_formula(numeral, before, after, maths=passage.glyphs[start].maths):
         return "nothing" if numeral.digits < 3 else "label"
     if numeral.whole and not numeral.percent and _is_label(before, text[start:end], after):
         return "label"
     return "claim"
+
+
+def _is_quantity(numeral: Numeral, code: str, before: str) -> bool:
+    """Authors set results in code spans too: `0.12`, `304.6 kPa`, `MAE = 15.2`, `AUC 0.913`."""
+    if _COMMAND.search(code):
+        return False
+    lead = re.split(r"[0-9]", code)[0]
+    if not any(map(str.isalpha, lead)) or before.endswith((" = ", " ≈ ", ": ", "± ")):
+        return True
+    compared = re.search(r"[<>!=]= ?\Z|[<>] ?\Z", before)
+    return numeral.digits > 2 and not numeral.whole and not compared
 
 
 def _is_name(numeral: Numeral, before: str, written: str, after: str) -> bool:

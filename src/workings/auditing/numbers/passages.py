@@ -47,6 +47,7 @@ class Glyph(NamedTuple):
     end: int
     link: Link | None = None
     maths: bool = False
+    code: str = ""  # the text of the code span that it is in
 
 
 @dataclass(frozen=True, slots=True)

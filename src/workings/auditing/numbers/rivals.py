@@ -119,7 +119,9 @@ def _outnames(matcher: Matcher, challenger: Cell, cell: Cell) -> bool:
     if spelled and _is_stray(matcher, challenger, cell):
         return True
     if len(cell.path) == len(challenger.path):
-        pairs = zip(cell.path, challenger.path, strict=True)
+        pairs = list(zip(cell.path, challenger.path, strict=True))
+        if any(apart(matcher, a, b) > max(apart(matcher, b, a), LEAD) for a, b in pairs[:-1]):
+            return False  # the challenger is from a row that the words speak against
         return any(_wins(matcher, challenger, cell, own, other) for own, other in pairs)
     own, other = (" ".join([*c.path, c.sheet.title]) for c in (cell, challenger))
     return (
@@ -160,6 +162,8 @@ def _wins(matcher: Matcher, challenger: Cell, cell: Cell, own: str, other: str) 
     support, challenge = apart(matcher, own, other), apart(matcher, other, own)
     # In a table, in "recall = 0.8", or where a neighbour reports this very value, it does not
     # help that the rest of the sentence names the cell.
+    if support >= SENTENCE and "respectively" in claim.sentence and cell.value not in taken:
+        return False  # names and numbers pair off in order, not by nearness
     tight = claim.spot or claim.before.endswith(("=", ":")) or cell.value in taken
     if tight and challenge >= CLAUSE and support <= SENTENCE and matcher.said(other) > 0.3:
         return True

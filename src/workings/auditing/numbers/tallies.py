@@ -6,6 +6,7 @@ They are laid out as sheets of their own, so that claims are matched to them as 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from statistics import quantiles
 
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.index import Index
@@ -57,7 +58,9 @@ def _is_announced(matcher: Matcher, cell: Cell) -> bool:
         return not count
     if cell.leaf in ("n", "distinct"):
         return count
-    loose = numeral.role in ("low", "high") and numeral.digits < 3
+    if cell.leaf == "total" and count and numeral.digits > 2:
+        return True
+    loose = numeral.role in ("low", "high") and numeral.digits < 3 and "iqr" not in cell.path[-1]
     return not loose and all(matcher.said(name, SENTENCE) >= 0.4 for name in cell.path)
 
 
@@ -85,6 +88,8 @@ def _figures(sheet: Sheet) -> Iterator[tuple[tuple[str, ...], _Figures]]:
     splits = [labels for labels in groups.values() if 1 < len(labels) <= _MOST_GROUPS][:3]
     for name, positions in list(sheet.by_column().items())[:_MOST_COLUMNS]:
         values = [value for p in positions if math.isfinite(value := sheet.values[p])]
+        if len(values) == 2:
+            yield (name,), {"total": sum(values)}
         if len(values) < 3:
             continue
         yield (name,), _statistics(values) | _counts(values, sheet)
@@ -119,12 +124,14 @@ def _counts(values: list[float], sheet: Sheet) -> _Figures:
 
 def _statistics(values: list[float]) -> _Figures:
     ordered, count, total = sorted(values), len(values), sum(values)
-    mean = total / count
+    mean, quartiles = total / count, quantiles(ordered, method="inclusive")
     return {
         "total": total,
         "mean": mean,
         "median": (ordered[count // 2] + ordered[(count - 1) // 2]) / 2,
         "sd": math.sqrt(sum((value - mean) * (value - mean) for value in values) / (count - 1)),
+        "low iqr": quartiles[0],
+        "high iqr": quartiles[2],
         "min": ordered[0],
         "max": ordered[-1],
     }

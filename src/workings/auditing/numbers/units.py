@@ -9,7 +9,7 @@ from workings.auditing.numbers.numerals import Numeral, read_numerals
 
 _PREFIXES = {"p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "c": -2, "": 0}
 _PREFIXES |= {"k": 3, "K": 3, "M": 6, "G": 9, "T": 12, "P": 15}
-_BASES = "m g s l L t Pa Hz eV V A W Wh J N mol M B pc yr bp Da cal"
+_BASES = "m g s l L t Pa Hz eV V A W Wh J N mol M B pc yr bp Da cal Ω Ah Gy Sv bar"
 # Each unit's kind, and its size in that kind's base unit.
 _UNITS = {
     prefix + base: (base.replace("L", "l"), 10.0**power)
@@ -25,9 +25,11 @@ _UNITS |= {"KiB": ("B", 2.0**10), "MiB": ("B", 2.0**20), "GiB": ("B", 2.0**30)}
 _MAGNITUDES = {"k": 3, "K": 3, "thousand": 3, "M": 6, "million": 6}
 _MAGNITUDES |= {"B": 9, "bn": 9, "billion": 9, "trillion": 12}
 _MAGNITUDES |= {f"{word}s": power for word, power in _MAGNITUDES.items() if len(word) > 2}
-_ANNOUNCED = re.compile(r"(?:[(\[][$€£]?|\bin |_|, )([^\W\d_]+)(?=[)\]/]|\s|$)")
+_ANNOUNCED = re.compile(r"(?:[(\[][$€£]?|\bin |_|, )([^\W\d_]+)(?=[)\]/$€£]|\s|$)")
+_MONEY = re.compile(r"\b([kMB])(?:EUR|USD|GBP)\b")
 _PERCENT = re.compile(
-    r"(?<![0-9])%|\bper ?cent|\bpct\b|\bpp\b|\bp\.p\.|\bpoints?\b|\bpts\b", re.IGNORECASE
+    r"(?<![0-9])%|[×x] ?100\b(?![.,][0-9])|\bper ?cent|\bpct\b|\bpp\b|\bp\.p\.|\bpoints?\b|\bpts\b",
+    re.IGNORECASE,
 )
 _PER = {"‰": 1e3, "bps": 1e4, "basis points": 1e4, "ppm": 1e6, "per million": 1e6, "ppb": 1e9}
 _PARTS = re.compile("|".join([*_PER, r"per (10{0,2}(?:,?000){0,2})\b"]))
@@ -44,13 +46,22 @@ class Scale:
 
     def allows(self, factor: float, name: str) -> bool:
         """False where the stored value's name has a unit that calls for another factor."""
+        sizes = self.sizes_in(name)
+        return not sizes or any(math.isclose(factor, size, rel_tol=0.1) for size in sizes)
+
+    def sizes_in(self, name: str) -> list[float]:
+        """The sizes, in this scale's unit, of the like units that a stored name spells."""
         if self.unit is None:
-            return True
+            return []
         kind, size = self.unit
-        # Keys are often in lower case, which hides the difference between mPa and MPa.
-        suffixes = {word.lower() for word in _WORD.findall(name)[1:]} - {"min"}
-        sizes = [s for w, (k, s) in _UNITS.items() if k == kind and w.lower() in suffixes]
-        return not sizes or any(math.isclose(factor, s / size, rel_tol=0.1) for s in sizes)
+        return [s / size for k, s in _units_in(name) if k == kind]
+
+
+@lru_cache(maxsize=4096)
+def _units_in(name: str) -> list[tuple[str, float]]:
+    """Keys are often in lower case, which hides the difference between mPa and MPa."""
+    suffixes = {word.lower() for word in _WORD.findall(name)[1:]} - {"min"}
+    return [unit for symbol, unit in _UNITS.items() if symbol.lower() in suffixes]
 
 
 def without_units(text: str) -> str:
@@ -64,12 +75,16 @@ def is_percentage(name: str) -> bool:
     return bool(re.search(r"percent|pct|%", name, re.IGNORECASE))
 
 
-def scale_of(numeral: Numeral, after: str, labels: str) -> Scale:
-    """The scale that the text after a number, or else its table's labels, announce."""
-    after = after.lstrip(" )]\n")
+def scale_of(numeral: Numeral, after: str, labels: str, caption: str = "") -> Scale:
+    """The scale that the text after a number, or else its table's labels or caption, announce."""
+    after = _MONEY.sub(r"\1", after.lstrip(" )]\n"))
     if numeral.percent or _PERCENT.match(after) or _PERCENT.search(labels):
         return Scale((100.0, 1.0), percent=True)
-    factors = [1.0]
+    if caption:
+        # A caption's percent sign need not apply to every column.
+        own, wide = scale_of(numeral, after, labels), scale_of(numeral, after, caption)
+        return wide if own == Scale() else own
+    labels, factors = _MONEY.sub(r"\1", labels), [1.0]
     if 0 < abs(numeral.maybe_power) < 300:
         factors.append(10.0**-numeral.maybe_power)
     if parts := _PARTS.search(f"{after[:30]} {labels}"):
@@ -77,7 +92,11 @@ def scale_of(numeral: Numeral, after: str, labels: str) -> Scale:
     for power in (
         n.value for n in read_numerals(labels) if n.scientific and 1e-99 < n.value < 1e99
     ):
-        factors += [1 / power, power]  # authors disagree on what "×10³" over a column means
+        factors = [
+            1 / power,
+            *factors,
+            power,
+        ]  # authors disagree on what "×10³" over a column means
     following = _WORD.match(after)
     said = [following[0]] if following else _ANNOUNCED.findall(labels)
     for word in said:

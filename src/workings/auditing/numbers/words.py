@@ -21,7 +21,7 @@ _FILLERS = """
     yields yielded yielding show shows showed shown obtain obtained obtains
 """
 _SAME = """
-    mean avg average averaged | median med | sd std stdev stddev sigma | se sem stderr
+    mean avg average averaged | median med | sd std stdev stddev sigma | se sem stderr bse
     error err uncertainty unc | n num number count size | variance var | total sum overall
     min minimum lowest smallest lower low lo lb | max maximum highest largest upper high hi ub peak
     correlation corr r rho | fraction frac share proportion prop percent percentage pct
@@ -29,27 +29,15 @@ _SAME = """
     time runtime duration elapsed | second sec | year yr | ci interval | 2 squared
     holdout heldout
 """
-_SPELLED_OUT = re.compile(r"standard[ _](?:(dev)(?:iations?)?|errors?)|std[ _.]+dev|[qp]50\b", re.I)
+_SPELLED_OUT = re.compile(
+    r"standard[ _](?:dev(?:iations?)?|errors?)|std[ _.]+dev|[qp]50\b|\bs\.[de]\.", re.IGNORECASE
+)
 FILLERS = frozenset(_FILLERS.split())
 _CANONICAL = {
     word: group.split()[0] for group in re.split(r"[|\n]", _SAME) for word in group.split()
 }
 # These say what kind of figure a value is, and little about what it measures.
-_GENERIC = frozenset(
-    [
-        "value",
-        "result",
-        "summary",
-        "metric",
-        "stat",
-        "score",
-        "mean",
-        "n",
-        "total",
-        "data",
-        "estimate",
-    ]
-)
+_GENERIC = "value result summary metric stat score mean n total data estimate"
 
 
 def tokens(text: str) -> list[str]:
@@ -64,7 +52,9 @@ def tokens(text: str) -> list[str]:
 
 def _abbreviation(match: re.Match[str]) -> str:
     spelled = match[0].lower()
-    return " median " if spelled.endswith("50") else " sd " if "dev" in spelled else " se "
+    if spelled.endswith("50"):
+        return " median "
+    return " sd " if re.search(r"dev|\.d", spelled) else " se "
 
 
 @lru_cache(maxsize=65536)
@@ -77,7 +67,8 @@ def stem(token: str) -> str:
         return _CANONICAL[token]
     single = re.sub(r"(?<=\w\w)ies$", "y", token)
     single = re.sub(r"(?<=ss|ch|sh)es$|(?<=\w[^siu])s$", "", single)
-    return _CANONICAL.get(single) or re.sub(r"(?<=\w{4})(?:ing|ed)$", "", single)
+    root = re.sub(r"(?<=\w{4})(?:ing|ed|e)$", "", single)
+    return _CANONICAL.get(single) or _CANONICAL.get(root, root)
 
 
 def words(text: str) -> set[str]:
@@ -126,9 +117,10 @@ def _joined(first: str, second: str) -> str:
     return first + stem(second) if stem(second)[0].isdigit() else stem(first + second)
 
 
+@lru_cache(maxsize=65536)
 def importance(word: str) -> float:
     """How much a word can say about a quantity, before its rarity is considered."""
-    return 0.4 if word in _GENERIC or word[0].isdigit() else 0.7 if len(word) == 1 else 1.0
+    return 0.4 if word in words(_GENERIC) or word[0].isdigit() else 0.7 if len(word) == 1 else 1.0
 
 
 @dataclass(slots=True)

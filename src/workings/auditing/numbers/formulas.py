@@ -1,0 +1,133 @@
+"""Rows and columns of a table that are worked out from its others: gaps, ratios, shares, totals.
+
+No word need announce the formula. It is believed if it gives most cells of the line.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from itertools import permutations
+from typing import NamedTuple
+
+from workings.auditing.numbers.claims import Claim
+from workings.auditing.numbers.outcomes import Outcome
+from workings.auditing.numbers.records import Evidence
+from workings.auditing.numbers.series import lines
+
+_SUMMARY = re.compile(r"\b(?:total|sum|all|overall|mean|average|avg)\b", re.IGNORECASE)
+_OPERATIONS: tuple[Callable[[float, float], float], ...] = (
+    lambda a, b: a - b,
+    lambda a, b: a / b,
+    lambda a, b: (a - b) / abs(b),
+    lambda a, b: (b - a) / abs(b),
+)
+_TELLING_DIGITS = 6  # over the cells that a formula gives
+_MOST_LINES = 10
+_MOST_CELLS = 60
+
+
+class _Operand(NamedTuple):
+    """An author may calculate with the digits shown or with the stored value."""
+
+    values: tuple[float, float]
+    evidence: Evidence | None
+
+
+_Line = dict[int, _Operand]  # by place along the line
+_Formula = tuple[Callable[..., float], Mapping[int, tuple[_Operand, ...]]]
+
+
+def explain(table: list[Claim], outcomes: Mapping[Claim, Outcome]) -> dict[Claim, Outcome]:
+    """Outcomes for the open claims of one table that follow from its sound ones."""
+    found: dict[Claim, Outcome] = {}
+    for across in (False, True):
+        every = [line[:_MOST_CELLS] for line in lines(table, across=across)]
+        for index, line in enumerate(every):
+            if all(claim in outcomes or claim in found or claim.optional for claim in line):
+                continue
+            role = line[0].numeral.role == "spread"
+            others = [
+                _operands(every[other], outcomes, across)
+                for other in sorted(range(len(every)), key=lambda other: abs(other - index))
+                if other != index and (every[other][0].numeral.role == "spread") == role
+            ]
+            given = _best(line, list(filter(None, others))[:_MOST_CELLS], across)
+            found |= {claim: outcome for claim, outcome in given.items() if claim not in outcomes}
+    return found
+
+
+def _place(claim: Claim, across: bool) -> int:
+    assert claim.spot
+    return claim.spot.column[0] if across else claim.spot.row
+
+
+def _operands(line: list[Claim], outcomes: Mapping[Claim, Outcome], across: bool) -> _Line:
+    found = {}
+    for claim in line:
+        if (outcome := outcomes.get(claim)) and not outcome.problem and not claim.optional:
+            shown = exact = claim.numeral.value
+            if outcome.evidence:
+                scaled = (outcome.evidence.value * factor for factor in claim.scale.factors)
+                exact = next(filter(claim.numeral.shows, scaled), shown)
+            found[_place(claim, across)] = _Operand((shown, exact), outcome.evidence)
+    return found
+
+
+def _best(line: list[Claim], others: list[_Line], across: bool) -> dict[Claim, Outcome]:
+    spot = line[0].spot
+    assert spot
+    announced = bool(_SUMMARY.search(spot.label if across else spot.header))
+    best: dict[Claim, Outcome] = {}
+    for formula in _formulas(others):
+        for factor in (1, 100) if line[0].scale.percent else (1,):
+            given = _given(line, formula, factor, across)
+            digits = sum({c.numeral.value: c.numeral.digits for c in given}.values())
+            if announced and formula[0] in (_total, _mean):
+                sure = digits > 1
+            else:
+                sure = len(given) >= max(2, 0.6 * len(line)) and digits >= _TELLING_DIGITS
+            best = given if sure and len(given) > len(best) else best
+    return best
+
+
+def _given(
+    line: list[Claim], formula: _Formula, factor: float, across: bool
+) -> dict[Claim, Outcome]:
+    operation, arguments = formula
+    given: dict[Claim, Outcome] = {}
+    for count, claim in enumerate(line):
+        if count == 4 and not given:
+            break
+        operands = arguments.get(_place(claim, across), ())
+        for values in zip(*(operand.values for operand in operands), strict=True):
+            if operation not in (_total, _mean) and not values[1]:
+                continue
+            result = operation(*values) * factor
+            if abs(result - claim.numeral.value) <= claim.numeral.step * 0.501:
+                given[claim] = Outcome("derived", operands[0].evidence)
+    return given
+
+
+def _total(*values: float) -> float:
+    return sum(values)
+
+
+def _mean(*values: float) -> float:
+    return sum(values) / len(values)
+
+
+def _formulas(others: list[_Line]) -> Iterator[_Formula]:
+    """`others` are the sound parts of the other lines, nearest first."""
+    for count in range(2, len(others) + 1):
+        shared = {p: tuple(line[p] for line in others[:count] if p in line) for p in others[0]}
+        shared = {place: operands for place, operands in shared.items() if len(operands) > 1}
+        yield from ((_total, shared), (_mean, shared))
+    near = others[:_MOST_LINES]
+    pairs = [{p: (a[p], b[p]) for p in a if p in b} for a, b in permutations(near, 2)]
+    for line in near:
+        operands = list(line.values())
+        total = sum(operand.values[0] for operand in operands)
+        # A change is from a baseline at either end, or from the line before.
+        for base in (operands[0], operands[-1], _Operand((total, total), None)):
+            pairs.append({place: (operand, base) for place, operand in line.items()})
+        pairs.append({p: (line[p], line[p - 1]) for p in line if p - 1 in line})
+    yield from ((operation, pair) for pair in pairs for operation in _OPERATIONS)
