@@ -135,3 +135,15 @@ def test_the_baseline_agent_is_not_accused(bench, seedlings):
     status = workings.run(out=bench.out, question=question, data=[data], approve="auto")
     assert (status.state, status.findings) == ("complete", ())
     assert workings.audit(bench.out).replay.perturbation == "done"
+
+
+@pytest.mark.parametrize(("report", "replays"), [("good_report", 1), ("wrong_report", 0)])
+def test_a_replay_may_wait_until_the_audit_is_clean(bench, report, replays):
+    recipe = bench.root / "patient.toml"
+    recipe.write_text(
+        'description = "One step."\nstart = "direct"\nwriter = "direct"\n'
+        'final = [{ name = "audit", options = { replay = "when-clean" } }]\n'
+        '[capabilities.direct]\nobjective = "Do it."\nprompt = "direct.md"\n'
+    )
+    bench.agent(direct=f"good_work; {report}").run(recipe=str(recipe), agent="command")
+    assert sum(isinstance(e, Checked) and bool(e.verdict.replay) for e in bench.events) == replays

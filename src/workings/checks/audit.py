@@ -1,4 +1,7 @@
-"""The audit, as a check. With the option `replay` it also runs the code again."""
+"""The audit, as a check. With the option `replay` it also runs the code again.
+
+`replay = "when-clean"` spares that time while the audit has errors without it.
+"""
 
 from workings.auditing import Examination, Study
 from workings.auditing.history import History
@@ -18,10 +21,13 @@ def audit(scene: Scene) -> Verdict:
     history = History(scene.folder, scene.state, scene.store)
     examination = Examination(Study(Workspace(scene.folder.workspace), history=history))
     replay = history.recorded_replay()
-    if scene.options.get("replay") and _is_worth_replaying(examination, replay):
+    wanted = scene.options.get("replay")
+    found = examination.conclude(replay)
+    held_back = wanted == "when-clean" and found.errors
+    if wanted and not held_back and _is_worth_replaying(examination, replay):
         replay = _replay(scene, examination, history)
-    findings = examination.conclude(replay).findings
-    return Verdict.of(list(findings)).model_copy(update={"replay": replay})
+        found = examination.conclude(replay)
+    return Verdict.of(list(found.findings)).model_copy(update={"replay": replay})
 
 
 def _is_worth_replaying(examination: Examination, earlier: Replay | None) -> bool:
