@@ -5,6 +5,7 @@ from pathlib import Path
 
 from workings.agents.access import Access
 from workings.agents.claude_stream import ClaudeStream
+from workings.agents.homes import alone_at_home
 from workings.agents.program import Program
 from workings.agents.protocol import Call, Metering, Reply
 from workings.agents.stream import continued, follow
@@ -13,7 +14,7 @@ from workings.metering import Proxy, Upstream
 
 _API = "https://api.anthropic.com"
 # The CLI sends each of these in its own way, so the token takes the place of the one that is set.
-_KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 # No sub-agents, whose calls the stream does not always show, and no web tools.
 _TOOLS = "Bash,Read,Write,Edit,Glob,Grep"
 _FLAGS = (
@@ -44,9 +45,9 @@ class Claude:
             choice.agent_command or "claude",
             "Install Claude Code, or name it with --agent-command.",
         )
-        present = [name for name in _KEY_VARIABLES if os.environ.get(name, "").strip()]
+        present = [name for name in KEY_VARIABLES if os.environ.get(name, "").strip()]
         variable = choice.key_variable or next(iter(present), None)
-        self._variable = variable if variable in _KEY_VARIABLES else _KEY_VARIABLES[0]
+        self._variable = variable if variable in KEY_VARIABLES else KEY_VARIABLES[0]
         folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
         self._access = Access.find(
             choice,
@@ -58,6 +59,7 @@ class Claude:
             "in a keychain, set CLAUDE_CODE_OAUTH_TOKEN to what `claude setup-token` prints.",
         )
 
+    @alone_at_home
     def work(self, call: Call) -> Reply:
         return continued(call, self._attempt)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from workings.agents.access import Access
 from workings.agents.codex_stream import HOME, CodexStream
+from workings.agents.homes import alone_at_home
 from workings.agents.program import Program
 from workings.agents.protocol import Call, Metering, Reply
 from workings.agents.stream import continued, follow
@@ -61,6 +62,7 @@ class Codex:
     def priced(self) -> bool:
         return all(map(self._access.upstream.prices.knows, self._models))
 
+    @alone_at_home
     def work(self, call: Call) -> Reply:
         return continued(call, self._attempt)
 

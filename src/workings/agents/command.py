@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from workings.agents.homes import alone_at_home
 from workings.agents.program import Program
 from workings.agents.protocol import STOPPED, Call, Metering, Reply
 from workings.core.errors import WorkingsError
@@ -24,6 +25,7 @@ class Command:
             raise WorkingsError("--agent command needs --agent-command, the program to run.")
         self._program = Program.find(choice.agent_command, "Check --agent-command.")
 
+    @alone_at_home
     def work(self, call: Call) -> Reply:
         reply = bytearray()
         complaints: deque[str] = deque(maxlen=20)

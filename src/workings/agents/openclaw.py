@@ -9,6 +9,7 @@ from pathlib import Path
 
 from workings.agents.command import MAX_REPLY_BYTES
 from workings.agents.endpoint import Endpoint, Line, models
+from workings.agents.homes import alone_at_home
 from workings.agents.program import Program
 from workings.agents.protocol import STOPPED, Call, Metering, Reply
 from workings.agents.stream import LINGER_SECONDS, continued
@@ -60,6 +61,7 @@ class OpenClaw:
         endpoints = [Endpoint.require(choice, model) for model in models(choice)]
         self.priced = all(endpoint.priced for endpoint in endpoints)
 
+    @alone_at_home
     def work(self, call: Call) -> Reply:
         return continued(call, self._attempt)
 

@@ -1,13 +1,13 @@
 """OpenScience, as a subprocess of the user's own installation."""
 
 import re
-from dataclasses import replace
 
 from workings.agents import opencode
 from workings.agents.endpoint import Endpoint, models
+from workings.agents.homes import alone_at_home
 from workings.agents.program import Program
 from workings.agents.protocol import Call, Metering, Reply
-from workings.agents.stream import Stream, follow
+from workings.agents.stream import Stream, continued, follow
 from workings.core.settings import AgentChoice
 from workings.core.steps import Failure
 from workings.metering import Tokens, classify
@@ -38,13 +38,9 @@ class OpenScience:
         endpoints = [Endpoint.require(choice, model) for model in models(choice)]
         self.priced = all(endpoint.priced for endpoint in endpoints)
 
+    @alone_at_home
     def work(self, call: Call) -> Reply:
-        if _SESSION.fullmatch(call.conversation or ""):
-            reply, answered = self._attempt(call)
-            if answered or not reply.failure or reply.failure.kind not in ("setup", "crash"):
-                return reply
-            call.harness.activity("The conversation cannot be continued, so a fresh one starts.")
-        return self._attempt(replace(call, conversation=None))[0]
+        return continued(call, self._attempt, _SESSION)
 
     def _attempt(self, call: Call) -> tuple[Reply, bool]:
         endpoint = Endpoint.require(self._choice, call.model)

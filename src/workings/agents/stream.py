@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from workings.agents.command import MAX_TRANSCRIPT_BYTES
 from workings.agents.protocol import STOPPED, Call, Reply
+from workings.agents.transcript import keep
 from workings.core.budget import Usage
 from workings.core.steps import Failure
 from workings.core.text import clip
@@ -18,6 +18,7 @@ from workings.sandbox import Sandbox, by_line, run
 
 # How long a CLI may stay once it has said how its turn ended.
 LINGER_SECONDS = 3.0
+AFRESH = "The conversation cannot be continued, so a fresh one starts."
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -61,37 +62,29 @@ def follow(stream: Stream, sandbox: Sandbox, command: Sequence[str]) -> Reply:
     ended_at: float | None = None
     started = False
 
-    with call.transcript.open("ab", buffering=0) as transcript:
+    def read(line: str) -> None:
+        nonlocal started
+        if event := parse(line := keep(call, proxy, line)):
+            started = True
+            stream.take(event)
+        else:
+            complaints.append(line)
 
-        def keep(line: str) -> str:
-            line = line.replace(proxy.token, "[token]") if proxy else line
-            if transcript.tell() < MAX_TRANSCRIPT_BYTES:
-                transcript.write(line.encode() + b"\n")
-            return line
+    def stop() -> bool:
+        nonlocal ended_at
+        stream.poll()
+        now = time.monotonic()
+        ended_at = (ended_at or now) if stream.ended else None
+        return call.harness.stopped() or now - (ended_at or now) > LINGER_SECONDS
 
-        def read(line: str) -> None:
-            nonlocal started
-            if event := parse(line := keep(line)):
-                started = True
-                stream.take(event)
-            else:
-                complaints.append(line)
-
-        def stop() -> bool:
-            nonlocal ended_at
-            stream.poll()
-            now = time.monotonic()
-            ended_at = (ended_at or now) if stream.ended else None
-            return call.harness.stopped() or now - (ended_at or now) > LINGER_SECONDS
-
-        code = run(
-            sandbox,
-            command,
-            stdin=call.prompt.encode(errors="replace"),
-            stdout=by_line(read),
-            stderr=by_line(lambda line: complaints.append(keep(line))),
-            stop=stop,
-        )
+    code = run(
+        sandbox,
+        command,
+        stdin=call.prompt.encode(errors="replace"),
+        stdout=by_line(read),
+        stderr=by_line(lambda line: complaints.append(keep(call, proxy, line))),
+        stop=stop,
+    )
     stream.close()
     failure = _failure(stream, code, clip("\n".join(complaints), 1500), started=started)
     known = stream.answered or stream.conversation == call.conversation or not failure
@@ -112,15 +105,18 @@ def _failure(stream: Stream, code: int | None, said: str, *, started: bool) -> F
     return Failure(kind="crash", message=message.strip())
 
 
-def continued(call: Call, attempt: Callable[[Call], tuple[Reply, bool]]) -> Reply:
+def continued(
+    call: Call, attempt: Callable[[Call], tuple[Reply, bool]], name: re.Pattern[str] = _UUID
+) -> Reply:
     """Continues the call's conversation, or starts a fresh one if the CLI cannot.
 
-    `attempt` gives a reply, and whether the model answered at all.
+    `attempt` gives a reply, and whether the model answered at all. `name` is the form of the
+    CLI's names for conversations.
     """
     # Codex takes any other text for the name of a new conversation.
-    if _UUID.fullmatch(call.conversation or ""):
+    if name.fullmatch(call.conversation or ""):
         reply, answered = attempt(call)
         if answered or not reply.failure or reply.failure.kind not in ("setup", "crash"):
             return reply
-        call.harness.activity("The conversation cannot be continued, so a fresh one starts.")
+        call.harness.activity(AFRESH)
     return attempt(replace(call, conversation=None))[0]

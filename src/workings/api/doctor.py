@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from workings.agents import Agent, create_agent
+from workings.agents import Agent, claude, create_agent
 from workings.agents.acp import Acp
 from workings.agents.openclaw import find_program
 from workings.agents.program import Program
@@ -31,10 +31,7 @@ _INSTALL = {
     "openclaw": "npm install -g openclaw",
     "openscience": "follow the guide of synthetic-sciences/openscience",
 }
-_KEY_VARIABLES = {
-    "claude": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"),
-    "codex": ("OPENAI_API_KEY",),
-}
+_KEY_VARIABLES = {"claude": claude.KEY_VARIABLES, "codex": ("OPENAI_API_KEY",)}
 _LIBRARIES = ("numpy", "pandas", "scipy", "statsmodels", "matplotlib")
 _LIST_LIBRARIES = """
 import sys

@@ -10,6 +10,7 @@ from workings.agents import opencode
 from workings.agents.acp.channel import connect
 from workings.agents.acp.turn import HELLO, VERSION, Turn
 from workings.agents.endpoint import Endpoint, models
+from workings.agents.homes import alone_at_home
 from workings.agents.program import Program, split
 from workings.agents.protocol import Call, Metering, Reply
 from workings.agents.transcript import keep
@@ -44,6 +45,7 @@ class Acp:
     def _endpoint(self, model: str | None) -> Endpoint:
         return Endpoint.find(self._choice, model) or Endpoint.require(self._choice, model)
 
+    @alone_at_home
     def work(self, call: Call) -> Reply:
         if self.metering == "none":
             return self._turn(call, None, {"model": call.model, "small_model": call.model})

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from workings.agents.acp.channel import Channel
 from workings.agents.protocol import STOPPED, Call, Reply
+from workings.agents.stream import AFRESH
 from workings.core.budget import Usage
 from workings.core.reasoning import without_reasoning
 from workings.core.steps import Failure
@@ -79,9 +80,7 @@ class Turn:
                 if "result" in loaded:
                     self._session = earlier
                     return fields(loaded, "result")
-            self.call.harness.activity(
-                "The conversation cannot be continued, so a fresh one starts."
-            )
+            self.call.harness.activity(AFRESH)
         session = self._ask("session/new", **place)
         self._session = str(session.get("sessionId"))
         return session

@@ -9,6 +9,7 @@ from workings.agents.api.client import Client
 from workings.agents.api.conversation import Conversation, Round, recall
 from workings.agents.api.tools import Result, use
 from workings.agents.protocol import Call, Reply
+from workings.agents.stream import AFRESH
 from workings.core.reasoning import without_reasoning
 from workings.core.steps import Failure
 
@@ -42,7 +43,7 @@ class _Rut:
 def converse(call: Call, client: Client) -> Reply:
     earlier = recall(call.home, call.conversation) if call.conversation else []
     if call.conversation and not earlier:
-        call.harness.activity("The conversation cannot be continued, so a fresh one starts.")
+        call.harness.activity(AFRESH)
     conversation = Conversation(call.prompt, earlier)
     text, failure = _work(call, client, conversation)
     if failure is _STUCK:
