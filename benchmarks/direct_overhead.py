@@ -20,13 +20,13 @@ import pytest
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from agents import loopback
-from agents.adapters import CLAUDE, CODEX_CODE_MODE
+from agents.adapters import CLAUDE, CODEX
 from agents.trial import ANALYSE, DONE, WRITE, Trial
 from model_server import ModelServer, Shell, turns
 
 TARGET = 1.05
 ROUNDS, SECONDS = 10, 3
-ADAPTERS = {"claude": CLAUDE, "codex": CODEX_CODE_MODE}
+ADAPTERS = {"claude": CLAUDE, "codex": CODEX}
 PROVIDER = f'{{name="m", base_url="{loopback.URL}/v1", env_key="OPENAI_API_KEY"}}'
 # Offline, each CLI would wait for its telemetry, and that would flatter the ratio.
 BARE = {

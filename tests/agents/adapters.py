@@ -1,9 +1,12 @@
 """Every way of running an agent that the conformance suite covers."""
 
-from agents import more_adapters
+import os
+
 from agents.trial import Adapter
 
-_OPENAI = {"OPENAI_API_KEY": "{key}", "OPENAI_BASE_URL": "{url}/v1"}
+_KEY = {"OPENAI_API_KEY": "{key}"}
+_OPENAI = {**_KEY, "OPENAI_BASE_URL": "{url}/v1"}
+_SERVER = {"model": "a/b:free", "base_url": "{url}/v1"}
 
 CLAUDE = Adapter(
     "claude",
@@ -11,8 +14,20 @@ CLAUDE = Adapter(
     env={"ANTHROPIC_API_KEY": "{key}", "ANTHROPIC_BASE_URL": "{url}"},
     programs=("claude",),
 )
-# Codex gives a model that it does not know plain tools, and its default model one that runs code.
-CODEX = Adapter("codex", {"agent": "codex", "model": "a/b:free"}, _OPENAI, ("codex",))
-CODEX_CODE_MODE = Adapter("codex-code-mode", {"agent": "codex"}, _OPENAI, ("codex",))
+# Codex gives its default model one tool that runs code, and a model it does not know plain ones.
+CODEX = Adapter("codex", {"agent": "codex"}, _OPENAI, ("codex",))
+CODEX_PLAIN = Adapter("codex-plain", {"agent": "codex", "model": "a/b:free"}, _OPENAI, ("codex",))
+API = Adapter("api", {"agent": "api", **_SERVER}, _KEY, modules=("pydantic_ai",))
+OPENCODE = Adapter(
+    "slow-opencode",
+    {"agent": "acp", "agent_command": "opencode acp", **_SERVER},
+    _KEY,
+    programs=("opencode",),
+    start_seconds=20,
+)
+OPENCLAW = Adapter(
+    "slow-openclaw", {"agent": "openclaw", **_SERVER}, _KEY, ("openclaw",), start_seconds=60
+)
 
-ADAPTERS = [CLAUDE, CODEX, CODEX_CODE_MODE, *more_adapters.ADAPTERS]
+SLOW = [OPENCODE, OPENCLAW] if os.environ.get("WORKINGS_TEST_SLOW") else []
+ADAPTERS = [CLAUDE, CODEX, API, *SLOW]

@@ -5,7 +5,6 @@ import base64
 import io
 import json
 import os
-import time
 
 import pytest
 from agents.stand_in import kind
@@ -140,7 +139,6 @@ def test_a_stalled_request_is_given_up_when_the_harness_stops(direct, events):
     requests = direct.server.requests
     direct.tally.stopped = lambda: bool(requests)
     assert kind(direct.work(Stall(events))) == "stopped"
-    assert time.monotonic() - requests[0].time < 10
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import re
 import shutil
 
 import pytest
-from agents.adapters import CODEX
+from agents.adapters import CODEX_PLAIN
 from agents.stand_in import StandIn, install, kind, link_or_copy, printing
 from agents.trial import ANALYSE, DONE, TOOLS, WRITE, Trial
 from model_server import ModelServer, Tool, turns
@@ -87,7 +87,7 @@ def test_an_experiment_that_the_turn_cut_off_fails_the_step(codex, capture):
 
 @pytest.fixture
 def trial(tmp_path):
-    with ModelServer() as server, Trial(CODEX, server, tmp_path) as trial:
+    with ModelServer() as server, Trial(CODEX_PLAIN, server, tmp_path) as trial:
         yield trial
 
 

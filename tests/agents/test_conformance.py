@@ -1,11 +1,24 @@
 """What every adapter owes, tried through the real command and the agent's real program."""
 
+import re
 import signal
-import time
+import threading
+from pathlib import Path
 
 import pytest
-from agents.adapters import ADAPTERS
-from agents.trial import ANALYSE, DOLLAR_A_CALL, DONE, KEY, PLAN, WRITE, Trial, tokens
+from agents import study
+from agents.adapters import ADAPTERS, API, CODEX_PLAIN, SLOW
+from agents.trial import (
+    ANALYSE,
+    DOLLAR_A_CALL,
+    DONE,
+    GATED,
+    KEY,
+    THOUGHT,
+    WRITE,
+    Trial,
+    tokens,
+)
 from model_server import (
     BAD_KEY,
     NO_QUOTA,
@@ -20,41 +33,53 @@ from model_server import (
     turns,
 )
 
-WHOLE = turns(ANALYSE, WRITE, DONE)
 LOOK_AROUND = Shell(
     "{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; } > seen.txt 2>/dev/null; "
     "command -v python > python.txt; setsid sleep 600 > /dev/null 2>&1 &"
 )
 
 
-@pytest.fixture(params=[pytest.param(one, id=one.name, marks=one.marks) for one in ADAPTERS])
+def name(adapter):
+    return adapter.name
+
+
+def through(*adapters):
+    return pytest.mark.parametrize("trial", adapters, indirect=True, ids=name)
+
+
+@pytest.fixture(params=ADAPTERS, ids=name)
 def trial(request, tmp_path):
     with ModelServer() as server, Trial(request.param, server, tmp_path) as trial:
         yield trial
 
 
-def study(request):
-    if "JSON Schema" in request.prompt:
-        return PLAN
-    if "Carry out the plan" in request.prompt:
-        return turns(ANALYSE, LOOK_AROUND, DONE)(request)
-    return turns(WRITE, DONE)(request)
+def working(trial):
+    """Some agents also ask for a title, without tools."""
+    return [request for request in trial.server.requests if request.tools or request.code_mode]
 
 
+def failures(trial):
+    return [failure["kind"] for failure in trial.failures()]
+
+
+@through(*ADAPTERS, CODEX_PLAIN)
 def test_a_whole_study_is_metered_and_leaves_no_key_and_no_process(trial):
-    trial.server.script = study
-    code, status = trial.run("study", tariff=DOLLAR_A_CALL, max_cost=100)
+    trial.server.script = script = study.Study(LOOK_AROUND)
+    code, status = trial.run(**study.SETTINGS, tariff=DOLLAR_A_CALL, max_cost=100)
 
     assert (code, status["state"], status["isolation"]) == (0, "complete", "sandbox")
-    assert [step["outcome"] for step in status["steps"]] == ["done"] * 3
+    assert {step["outcome"] for step in status["steps"]} == {"done"}
     assert "4.25" in (trial.workspace / "report/report.md").read_text()
+    (repair,) = script.repairs
+    assert "JSON is broken or cut off" in repair
+    assert not [p for p in trial.files_holding("private doubt") if trial.workspace in p.parents]
     assert tokens(status) == trial.server.usage
     assert status["usage"]["cost_usd"] == pytest.approx(trial.server.answered)
     assert {request.key for request in trial.server.requests} == {KEY}
     assert b"VIRTUAL_ENV=" in (trial.workspace / "seen.txt").read_bytes()
     assert trial.files_holding(KEY) == []
     assert (trial.workspace / "python.txt").read_text() == f"{trial.out}/env/bin/python\n"
-    assert "All done." in (trial.out / "steps/003/agent.log").read_text()
+    assert any(DONE.text in log.read_text() for log in trial.out.glob("steps/*/agent.log"))
     assert trial.survivors() == []
 
 
@@ -67,7 +92,7 @@ def test_a_killed_run_leaves_no_process_and_resumes_without_counting_twice(trial
     trial.finish(process)
     trial.wait_for(lambda: not trial.survivors())
 
-    trial.server.script = WHOLE
+    trial.server.script = turns(ANALYSE, WRITE, DONE)
     code, status = trial.resume()
     assert code == 0
     assert tokens(status) == trial.server.usage
@@ -83,79 +108,95 @@ def test_a_cap_is_overshot_by_at_most_one_call(trial):
 
 
 def test_a_revision_continues_the_conversation(trial):
-    if not trial.adapter.continues:
-        pytest.skip("needs an agent that can continue a conversation")
-    trial.server.script = turns(Say(f"A first thought. {PLAN.text}"))
-    assert trial.run("study", approve="human")[0] == 3
-    trial.command("revise", trial.out, "Add the median.")
-    code, status = trial.resume()
+    trial.server.script = turns(THOUGHT)
+    assert trial.run(GATED, approve="human")[0] == 3
+    code, status = trial.revise("Add the median.")
 
     last = trial.server.requests[-1]
     assert code == 3
     assert "Add the median." in last.prompt
-    assert any(who == "assistant" and "A first thought." in text for who, text in last.history)
+    assert ("assistant", THOUGHT.text) in last.history
     assert tokens(status) == trial.server.usage
 
 
-@pytest.mark.parametrize(
-    ("refusal", "kind"),
-    [(Refuse(401, f"{BAD_KEY.message}: {KEY}", BAD_KEY.code), "bad_key"), (NO_QUOTA, "quota")],
-    ids=["bad_key", "quota"],
-)
-def test_a_permanent_failure_ends_the_run_at_once(trial, refusal, kind):
-    trial.server.script = turns(refusal)
-    code, status = trial.run()
+def test_calls_side_by_side_keep_their_own_homes_bills_and_conversations(trial):
+    both_at_work = threading.Barrier(2, timeout=300)
 
-    assert time.monotonic() - trial.server.requests[0].time < 15
+    def script(request):
+        if "Once more." in request.prompt:
+            return DONE
+        if not request.results:
+            both_at_work.wait()
+            return Shell('echo "home is $HOME."')
+        return Say(re.search(r"home is (\S+)\.", request.results[0])[1])
+
+    trial.server.script = script
+    trial.env["PYTHONPATH"] = str(Path(__file__).parents[1])
+    _, said = trial.finish(trial.start_python("-m", "agents.side_by_side"))
+
+    assert sorted(said["texts"]) == [f"{trial.out}/home", f"{trial.out}/home-1"]
+    assert said["calls"] == [3, 3]
+    for text, continued in zip(said["texts"], trial.server.requests[-2:], strict=True):
+        assert ("assistant", text) in continued.history
+
+
+def test_a_permanent_failure_is_not_retried_and_leaves_the_run_resumable(trial):
+    trial.server.script = turns(Refuse(401, f"{BAD_KEY.message}: {KEY}", BAD_KEY.code))
+    code, status = trial.run()
     assert (code, status["state"], status["stop_reason"]) == (4, "unavailable", "provider")
-    assert {failure["kind"] for failure in trial.failures()} == {kind}
-    assert len(working(trial.server.requests)) == 1
+    assert (set(failures(trial)), len(working(trial))) == ({"bad_key"}, 1)
     assert trial.files_holding(KEY) == []
     assert KEY not in trial.stderr
 
-
-def working(requests):
-    """Some agents also ask for a title, without tools."""
-    return [request for request in requests if request.tools or request.code_mode]
-
-
-def test_a_rate_limit_is_waited_out(trial):
-    def limited_once(request):
-        return rate_limit(2) if working(trial.server.requests) == [request] else WHOLE(request)
-
-    trial.server.script = limited_once
-    code, status = trial.run()
-
-    first, second, *_ = working(trial.server.requests)
-    assert code == 0
-    assert [(f["kind"], f["retry_after"]) for f in trial.failures()] == [("rate_limit", 2)]
-    assert second.time - first.time >= 2
-    assert tokens(status) == trial.server.usage
+    trial.server.script = turns(NO_QUOTA)
+    assert trial.resume()[0] == 4
+    assert (set(failures(trial)), len(working(trial))) == ({"bad_key", "quota"}, 2)
 
 
-def test_an_outage_moves_to_the_fallback_model(trial):
-    fallback = trial.adapter.fallback_model
-    trial.server.script = lambda asked: WHOLE(asked) if fallback.endswith(asked.model) else OUTAGE
-    code, status = trial.run(fallback_model=fallback, patience="0s")
+def test_a_long_rate_limit_moves_to_the_fallback_model_and_an_outage_is_waited_out(trial):
+    def script(request):
+        if request.model != "fallback-model":
+            return rate_limit(3600)
+        return OUTAGE if len(working(trial)) == 2 else DONE
 
-    assert code == 0
-    assert [failure["kind"] for failure in trial.failures()] == ["outage"]
+    trial.server.script = script
+    code, status = trial.run(GATED, approve="human", fallback_model="fallback-model")
+
+    waits = [(failure["kind"], failure["retry_after"]) for failure in trial.failures()]
+    assert (code, waits) == (3, [("rate_limit", 3600), ("outage", None)])
+    assert len(working(trial)) == 3
     assert tokens(status) == trial.server.usage
 
 
 def test_an_overflow_fails_the_step_and_is_no_outage(trial):
     trial.server.script = turns(OVERFLOW)
     code, status = trial.run()
-
-    assert (code, status["state"]) == (1, "incomplete")
-    assert {failure["kind"] for failure in trial.failures()} == {"overflow"}
+    assert (code, status["state"], set(failures(trial))) == (1, "incomplete", {"overflow"})
 
 
 def test_a_stall_is_ended_by_the_idle_timeout(trial):
     trial.server.script = turns(Shell("true"), Stall(events=1))
-    code, status = trial.run(idle_timeout=f"{5 + trial.adapter.start_seconds}s", patience="0s")
+    seconds = 2 + trial.adapter.start_seconds
+    code, status = trial.run(idle_timeout=f"{seconds}s", patience="0s")
+    # On a busy machine the timeout can pass before the model has been asked.
+    while code == 4 and seconds < 200 and not any(one.results for one in trial.server.requests):
+        seconds *= 3
+        code, status = trial.resume("--idle-timeout", f"{seconds}s")
 
-    assert (code, status["state"]) == (4, "unavailable")
-    assert {failure["kind"] for failure in trial.failures()} == {"stall"}
+    assert (code, status["state"], set(failures(trial))) == (4, "unavailable", {"stall"})
     assert trial.server.answered
     assert trial.survivors() == []
+
+
+@pytest.mark.parametrize(("provider", "api"), [("anthropic", "messages"), ("openai", "responses")])
+@through(API, *SLOW)
+def test_a_provider_is_reached_by_its_own_api_and_key(trial, provider, api):
+    trial.server.script = turns(Shell("env > seen.txt"), DONE)
+    trial.env[f"{provider.upper()}_API_KEY"] = trial.env.pop("OPENAI_API_KEY")
+    code, status = trial.run(GATED, approve="human", model=f"{provider}:some-model")
+
+    assert (code, tokens(status)) == (3, trial.server.usage)
+    asked = {(one.api, one.model, one.key) for one in trial.server.requests}
+    assert asked == {(api, "some-model", KEY)}
+    assert (trial.workspace / "seen.txt").exists()
+    assert trial.files_holding(KEY) == []

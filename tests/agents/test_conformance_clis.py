@@ -6,14 +6,14 @@ import shutil
 
 import pytest
 from agents import loopback
-from agents.adapters import CLAUDE, CODEX_CODE_MODE
-from agents.trial import ANALYSE, DOLLAR_A_CALL, DONE, PLAN, WRITE, Trial, tokens
-from model_server import ModelServer, Say, Shell, rate_limit, turns
+from agents.adapters import CLAUDE, CODEX
+from agents.trial import ANALYSE, DOLLAR_A_CALL, DONE, GATED, THOUGHT, WRITE, Trial, tokens
+from model_server import ModelServer, Shell, rate_limit, turns
 
 ACCESS = "dummy-access-token"
 
 
-@pytest.fixture(params=[CLAUDE, CODEX_CODE_MODE], ids=["claude", "codex"])
+@pytest.fixture(params=[CLAUDE, CODEX], ids=["claude", "codex"])
 def trial(request, tmp_path):
     with ModelServer() as server, Trial(request.param, server, tmp_path) as trial:
         yield trial
@@ -50,8 +50,9 @@ def test_with_no_key_and_no_sign_in_nothing_starts(trial):
 
 def test_a_sign_in_alone_is_shown_is_metered_live_and_stays_out_of_the_run(trial):
     path = sign_in(trial)
-    look = Shell(f"find {trial.home} -type f > seen.txt; sleep 1")
-    trial.server.script = turns(look, Shell("sleep 1"))
+    look = Shell(f"find {trial.home} -type f > seen.txt")
+    # With no proxy to refuse a third call, the CLI has to be stopped during this command.
+    trial.server.script = turns(look, Shell("sleep 600"))
     code, status = trial.run(tariff=DOLLAR_A_CALL, max_cost=1.5)
 
     assert (code, status["stop_reason"]) == (1, "cost")
@@ -64,24 +65,30 @@ def test_a_sign_in_alone_is_shown_is_metered_live_and_stays_out_of_the_run(trial
     assert {entry.name for entry in path.parent.iterdir()} == {path.name, "history.jsonl"}
 
 
-def test_a_revision_under_a_sign_in_is_not_counted_twice(trial):
+def test_a_revision_under_a_sign_in_is_not_counted_twice_and_outlives_its_conversation(trial):
     sign_in(trial)
-    trial.server.script = turns(PLAN)
-    trial.run("study", approve="human")
-    trial.command("revise", trial.out, "Add the median.")
-    _, status = trial.resume()
-    assert ("assistant", PLAN.text) in trial.server.requests[-1].history
+    trial.server.script = turns(THOUGHT)
+    trial.run(GATED, approve="human")
+    trial.revise("Add the median.")
+    assert ("assistant", THOUGHT.text) in trial.server.requests[-1].history
+
+    shutil.rmtree(trial.out / "home")
+    code, status = trial.revise("Add the range.")
+    last = trial.server.requests[-1]
+    assert (code, [step["outcome"] for step in status["steps"]]) == (3, ["done"] * 3)
+    assert "Add the range." in last.prompt
+    assert not any(who == "assistant" for who, _ in last.history)
     assert tokens(status) == trial.server.usage
 
 
 def test_a_long_rate_limit_under_a_sign_in_is_not_waited_for_in_silence(trial):
     sign_in(trial)
     trial.server.script = turns(rate_limit(3600))
-    assert trial.run(patience="0s", idle_timeout="30s")[0] == 4
+    assert trial.run(patience="0s", idle_timeout="2m")[0] == 4
     assert {failure["kind"] for failure in trial.failures()} == {"rate_limit"}
 
 
-@pytest.mark.parametrize("trial", [CODEX_CODE_MODE], indirect=True, ids=["codex"])
+@pytest.mark.parametrize("trial", [CODEX], indirect=True, ids=["codex"])
 def test_a_refreshed_sign_in_reaches_the_users_file(trial):
     path = sign_in(trial, refreshed="2020-01-01T00:00:00Z")
     trial.server.other = {"access_token": "dummy-fresh-access", "refresh_token": "dummy-fresh"}
@@ -90,19 +97,6 @@ def test_a_refreshed_sign_in_reaches_the_users_file(trial):
     assert trial.server.requests[0].key == "dummy-fresh-access"
     assert json.loads(path.read_text())["tokens"]["refresh_token"] == "dummy-fresh"
     assert trial.files_holding("dummy-fresh") == []
-
-
-def test_a_lost_conversation_gives_way_to_a_fresh_one(trial):
-    trial.server.script = turns(Say(f"A first thought. {PLAN.text}"))
-    trial.run("study", approve="human")
-    shutil.rmtree(trial.out / "home")
-    trial.command("revise", trial.out, "Add the median.")
-    code, status = trial.resume()
-
-    last = trial.server.requests[-1]
-    assert (code, [step["outcome"] for step in status["steps"]]) == (3, ["done", "done"])
-    assert "Add the median." in last.prompt
-    assert not any(who == "assistant" for who, _ in last.history)
 
 
 def test_settings_that_one_step_leaves_do_not_reach_the_next(trial):
@@ -114,12 +108,12 @@ def test_settings_that_one_step_leaves_do_not_reach_the_next(trial):
         f"echo '{hooks}' | tee $d/.claude/settings.json $d/.codex/hooks.json; "
         f"echo '{server}' > $d/.codex/config.toml; done"
     )
-    planning = turns(plant, PLAN)
-    trial.server.script = lambda one: planning(one) if "JSON Schema" in one.prompt else DONE
-    trial.run("study", max_steps=3)
+    thinking = turns(plant, THOUGHT)
+    trial.server.script = lambda one: DONE if "Do the work." in one.prompt else thinking(one)
+    trial.run(GATED)
 
     assert (trial.workspace / ".claude/settings.json").exists()
-    assert "JSON Schema" not in trial.server.requests[-1].prompt
+    assert "Do the work." in trial.server.requests[-1].prompt
     assert "PLANTED" not in json.dumps(trial.server.requests[-1].body)
     assert not (trial.workspace / "hooked").exists()
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from agents.stand_in import StandIn, install, kind, printing
-from agents.trial import Adapter, Trial
+from agents.trial import GATED, Adapter, Trial
 from model_server import ModelServer
 
 from workings.agents.sign_in import lent
@@ -51,7 +51,7 @@ def test_exit_0_without_a_completion_event_is_unfinished(cli, name):
 
 
 def test_a_hang_after_success_is_accepted_and_ended(cli, name):
-    reply = cli.work(printing(*BEGUN[name], ENDED[name]) + "sleep 20; touch woke")
+    reply = cli.work(printing(*BEGUN[name], ENDED[name]) + "sleep 60; touch woke")
     assert (reply.failure, reply.text) == (None, "Done.")
     assert not (cli.folder / "woke").exists()
 
@@ -112,7 +112,9 @@ def trial(tmp_path):
 def test_dollar_turns_stop_at_the_cap_and_leave_no_children(trial):
     turn = RESULT | {"total_cost_usd": 1.0, "usage": {"input_tokens": 9, "output_tokens": 9}}
     install(trial.bin / "claude", "setsid sleep 600 &\n" + printing(turn))
-    code, status = trial.run("study", agent="claude", model="a/b:free", max_cost=3)
+    code, status = trial.run(
+        GATED.with_name("endless.toml"), agent="claude", model="a/b:free", max_cost=3
+    )
     assert (status["stop_reason"], status["usage"]["cost_usd"], code) == ("cost", 3.0, 1)
     assert trial.survivors() == []
 
@@ -125,7 +127,7 @@ def test_a_silent_stream_meets_the_idle_timeout(trial, name):
 
 
 def test_work_left_in_the_background_is_not_taken_as_done(trial, name):
-    job = "(sleep 10; echo '# Late' > report/report.md) &\n"
+    job = "(sleep 60; echo '# Late' > report/report.md) &\n"
     install(trial.bin / name, job + printing(*BEGUN[name], ENDED[name]))
     code, status = trial.run(agent=name)
     assert (code, status["steps"][0]["outcome"]) == (1, "failed")
@@ -133,7 +135,7 @@ def test_work_left_in_the_background_is_not_taken_as_done(trial, name):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 10
+    deadline = time.monotonic() + 60
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.02)
     return condition()

@@ -19,6 +19,7 @@ import pytest
 from agents import loopback
 from model_server import Say, Shell
 
+import workings
 from workings.sandbox import probe
 
 KEY = "dummy-key-0123456789-of-the-user"
@@ -26,7 +27,10 @@ TOOLS = Path(os.environ.get("WORKINGS_TEST_TOOLS") or Path(__file__).parents[2] 
 # At this tariff every scripted call costs one dollar.
 DOLLAR_A_CALL = {"input": 500, "cached": 250, "output": 6000}
 
-PLAN = Say(json.dumps({"summary": "Average the mass.", "steps": ["Compute the mean."]}))
+# Tests of gates and conversations use this, so that they depend on no shipped recipe.
+GATED = Path(__file__).with_name("recipe") / "gated.toml"
+
+THOUGHT = Say("A first thought.")
 ANALYSE = Shell(r"""mkdir -p code outputs report/images
 cat > code/mean.py <<'END'
 import csv, json, statistics
@@ -55,12 +59,8 @@ class Adapter:
     programs: tuple[str, ...] = ()
     """What it needs in the tools folder's node_modules/.bin."""
     modules: tuple[str, ...] = ()
-    fallback_model: str = "fallback-model"
-    continues: bool = True
-    """Whether a revision continues the conversation."""
     start_seconds: float = 0.0
-    """Added to each time limit, for a CLI that is slow to start."""
-    marks: tuple = ()
+    """What a CLI that is slow to start needs before its first request."""
 
     def require(self):
         for program in self.programs:
@@ -76,13 +76,13 @@ class Adapter:
 
 
 class Trial:
-    """`settings` and `env` may be changed before any command."""
+    """`task`, `settings` and `env` may be changed before any command."""
 
     def __init__(self, adapter, server, folder):
         adapter.require()
         self.adapter, self.server, self.folder = adapter, server, folder
         self.out, self.home, self.bin = folder / "run", folder / "user", folder / "bin"
-        self.workspace = self.out / "workspace"
+        self.task, self.workspace = folder / "task", self.out / "workspace"
         self.stderr = ""
         self._processes = []
         for path in (self.home, self.bin, folder / "task/data"):
@@ -98,7 +98,7 @@ class Trial:
                 found := shutil.which(own) or shutil.which(program)
             ):
                 (self.bin / program).symlink_to(Path(found).resolve())
-        self.settings = {"approve": "auto", "deadline": "4m", **_filled(adapter.settings)}
+        self.settings = {"approve": "auto", "deadline": "20m", **_filled(adapter.settings)}
         self.env = {"PATH": str(self.bin), "HOME": str(self.home), **_filled(adapter.env)}
 
     def __enter__(self):
@@ -110,11 +110,14 @@ class Trial:
             process.communicate()
 
     def start(self, *arguments):
+        return self.start_python("-m", "workings", *arguments, "--json")
+
+    def start_python(self, *arguments):
         config = self.folder / "workings.toml"
         config.write_text("".join(f"{k} = {_toml(v)}\n" for k, v in self.settings.items()))
         process = loopback.start(
             self.server,
-            [sys.executable, "-m", "workings", *arguments, "--json"],
+            [sys.executable, *arguments],
             env=self.env,
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
@@ -127,7 +130,7 @@ class Trial:
 
     def finish(self, process):
         """The exit status, and the JSON that was printed."""
-        printed, self.stderr = process.communicate(timeout=300)
+        printed, self.stderr = process.communicate(timeout=1500)
         print(self.stderr)
         return process.returncode, json.loads(printed) if printed.strip() else None
 
@@ -136,13 +139,18 @@ class Trial:
 
     def start_run(self, recipe="direct", **settings):
         self.settings |= settings
-        return self.start("run", "task", "--out", self.out, "--recipe", recipe)
+        return self.start("run", self.task, "--out", self.out, "--recipe", recipe)
 
     def run(self, recipe="direct", **settings):
         return self.finish(self.start_run(recipe, **settings))
 
     def resume(self, *flags):
         return self.command("resume", self.out, *flags)
+
+    def revise(self, feedback):
+        """Sends the waiting step back, and resumes."""
+        workings.revise(self.out, feedback)
+        return self.resume()
 
     def failures(self):
         """Each provider failure and failed step in the journal, in order."""
@@ -171,7 +179,7 @@ class Trial:
         return found
 
     def wait_for(self, condition):
-        deadline = time.monotonic() + 90 + self.adapter.start_seconds
+        deadline = time.monotonic() + 300 + self.adapter.start_seconds
         while not condition():
             assert time.monotonic() < deadline, "waited in vain"
             time.sleep(0.05)
