@@ -51,10 +51,12 @@ class Client:
     proxy: Proxy | None
     portal: BlockingPortal
 
-    def ask(self, messages: Sequence[ModelMessage]) -> ModelResponse | Failure:
+    def ask(
+        self, messages: Sequence[ModelMessage], *, tools: bool = True
+    ) -> ModelResponse | Failure:
         if self.call.harness.stopped():
             return STOPPED
-        answer = self.portal.start_task_soon(self._stream, messages)
+        answer = self.portal.start_task_soon(self._stream, messages, tools)
         while not wait([answer], _POLL_SECONDS).done:
             if self.call.harness.stopped() and not wait([answer], _GRACE_SECONDS).done:
                 answer.cancel()
@@ -65,10 +67,11 @@ class Client:
             return STOPPED
         return (self.proxy and self.proxy.failure) or self._classify(error)
 
-    async def _stream(self, messages: Sequence[ModelMessage]) -> ModelResponse:
+    async def _stream(self, messages: Sequence[ModelMessage], tools: bool) -> ModelResponse:
         offered = [
             ToolDefinition(name=name, description=tool.__doc__, parameters_json_schema=tool.shape())
             for name, tool in TOOLS.items()
+            if tools
         ]
         async with model_request_stream(
             self.model,
