@@ -144,3 +144,22 @@ def test_an_oversized_report_is_a_warning(study):
 def test_a_missing_report_is_bad_input(tmp_path):
     with pytest.raises(WorkingsError, match="no report"):
         trace(tmp_path, tmp_path / "report.md")
+
+
+def test_a_log_may_be_coloured(expect):
+    log = "loss: 0.4128\r\n\x1b[32maccuracy:\x1b[0m \x1b[1m0.9137\x1b[0m\r\n"
+    expect(
+        "[0.413‹t›](../outputs/a.log#row=1&col=loss), "
+        "[0.914‹t›](../outputs/a.log#row=2&col=accuracy)",
+        {"outputs/a.log": log},
+    )
+
+
+@pytest.mark.parametrize(
+    ("stored", "linked"), [("caf\xe9", "cafe\u0301"), ("cafe\u0301", "caf\xe9")]
+)
+def test_accents_agree_however_they_are_composed(expect, stored, linked):
+    expect(
+        f"[0.91‹t›](../outputs/m.json#/{linked}), [0.37‹t›](../outputs/t.csv#row={linked}&col=r)",
+        {"outputs/m.json": {stored: 0.9137}, "outputs/t.csv": f"site,r\n{stored},0.37\nbar,0.5\n"},
+    )

@@ -152,6 +152,13 @@ The random forest has an accuracy of about 0.85‹u›.
 
 The random forest has an F1 of 0.851‹u›.
 
+In 2022 the random forest has an accuracy of 0.764‹u›.
+
+- 2021
+  - The random forest has an accuracy of 0.758‹u›.
+
+The random forest has an accuracy of 0.917‹u›†.
+
 ### External validation
 
 The random forest has an accuracy of 0.702‹u›.

@@ -20,6 +20,7 @@ HEDGE = re.compile(
     re.IGNORECASE,
 )
 _VARIANT = re.compile(r"\b(?:no|with|without|w/o?|only|ablat\w+|tuned)\b|\+", re.IGNORECASE)
+_FOOTNOTES = tuple("†‡§ᵃᵇᶜ")
 _NEUTRAL_HEADING = re.compile(
     r"\b(?:main|key|results?|findings|abstract|summary|conclusions?|performance)\b", re.IGNORECASE
 )
@@ -67,8 +68,15 @@ def is_sure(matcher: Matcher, cell: Cell, *, confirmed: bool) -> bool:
             and _is_only_about(matcher, f"{claim.spot.label} {header} {claim.sentence}", cell)
         )
     scope = "" if beside else _NEUTRAL_HEADING.sub("", claim.scope)
+    # A year or a setting that is not in the cell's name qualifies the claim as a word would.
+    own = words(" ".join([*cell.path, cell.sheet.title]))
+    qualifiers = [
+        other.written for other in claim.group if other is not claim and other.numeral.whole
+    ]
+    figures = {word for word in words(" ".join([*qualifiers, claim.block.lead])) if word.isdigit()}
     return (
         not HEDGE.search(claim.sentence)
+        and (beside or figures <= own)
         and numeral.role in ("", "centre")
         and numeral.digits > 1
         and numeral.whole == cell.value.is_integer()
@@ -78,9 +86,9 @@ def is_sure(matcher: Matcher, cell: Cell, *, confirmed: bool) -> bool:
 
 
 def _is_plainly_different(matcher: Matcher, cell: Cell) -> bool:
-    """Not a loose figure, a cut last digit, a dropped sign or another unit."""
+    """Not a loose or footnoted figure, a cut last digit, a dropped sign or another unit."""
     numeral, size = matcher.claim.numeral, abs(matcher.claim.numeral.value)
-    if numeral.rough or numeral.bound:
+    if numeral.rough or numeral.bound or matcher.claim.after.startswith(_FOOTNOTES):
         return False
     for factor in (*matcher.claim.scale.factors, 100, 0.01, 1e3, 1e-3):
         if abs(abs(cell.value) * factor - size) < 2.02 * numeral.reach:

@@ -21,7 +21,8 @@ _OPERATIONS: tuple[Callable[[float, float], float], ...] = (
     lambda a, b: (b - a) / abs(b),
 )
 _TELLING_DIGITS = 6  # over the cells that a formula gives
-_MOST_LINES = 10
+_MOST_TRIED = 20  # lines of a table, each way
+_MOST_LINES = 10  # that a formula may draw on
 _MOST_CELLS = 60
 
 
@@ -41,14 +42,17 @@ def explain(table: list[Claim], outcomes: Mapping[Claim, Outcome]) -> dict[Claim
     found: dict[Claim, Outcome] = {}
     for across in (False, True):
         every = [line[:_MOST_CELLS] for line in lines(table, across=across)]
-        for index, line in enumerate(every):
+        sound = [_operands(line, outcomes, across) for line in every]
+        settled = [len(known) / len(line) for line, known in zip(every, sound, strict=True)]
+        for index in sorted(range(len(every)), key=settled.__getitem__)[:_MOST_TRIED]:
+            line = every[index]
             if all(claim in outcomes or claim in found or claim.optional for claim in line):
                 continue
-            role = line[0].numeral.role == "spread"
+            spread = line[0].numeral.role == "spread"
             others = [
-                _operands(every[other], outcomes, across)
+                sound[other]
                 for other in sorted(range(len(every)), key=lambda other: abs(other - index))
-                if other != index and (every[other][0].numeral.role == "spread") == role
+                if other != index and (every[other][0].numeral.role == "spread") == spread
             ]
             given = _best(line, list(filter(None, others))[:_MOST_CELLS], across)
             found |= {claim: outcome for claim, outcome in given.items() if claim not in outcomes}

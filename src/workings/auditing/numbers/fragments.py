@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from workings.auditing.numbers.readers import SUFFIXES, read_sheet
@@ -46,7 +47,15 @@ def resolve(path: Path, where: str) -> float | None:
 
 
 def follow(sheet: Sheet, fragment: str) -> Target:
-    """The target of a fragment, percent-encoded or not."""
+    """The target of a fragment, percent-encoded or not, however its accents are composed."""
+    target = _follow(sheet, fragment)
+    if target.problem and not (plain := unquote(fragment)).isascii():
+        others = (_follow(sheet, normalize(form, plain)) for form in ("NFC", "NFD"))
+        return next((other for other in others if not other.problem), target)
+    return target
+
+
+def _follow(sheet: Sheet, fragment: str) -> Target:
     if sheet.layout != "tree":
         return _follow_row(sheet, fragment)
     target = _follow_pointer(sheet, fragment)

@@ -10,6 +10,7 @@ from typing import Any
 from workings.auditing.numbers.numerals import read_numerals
 from workings.auditing.numbers.stored import Leaf, Row, Sheet, pointer_step
 from workings.core.errors import WorkingsError
+from workings.core.text import printable
 from workings.profiling import Layout
 
 MAX_VALUES = 2_000_000
@@ -209,7 +210,7 @@ def text_sheet(text: str, file: str) -> Sheet:
     sheet = Sheet(file, "text")
     section: tuple[str, ...] = ()
     for number, line in enumerate(text.split("\n"), 1):
-        line = line[:2000]
+        line = printable(line[:2000].replace("\r", " "))  # less its colour codes
         entries: dict[Leaf, float] = {}
         name, position = "", 0
         for numeral in read_numerals(line):
