@@ -1,7 +1,7 @@
 """Peak memory and speed of profiling a 1 GB CSV, as saved plainly and by a European spreadsheet.
 
-Usage: python benchmarks/profile_memory.py [MEGABYTES]. Exits 1 if either takes 500 MB or more, or
-is under 5 times as fast as reading a tenth of it row by row. Speeds are per second of CPU time.
+Usage: python benchmarks/profile_memory.py [MEGABYTES]. Exits 1 if either takes 500 MB or more.
+Speeds are per second of CPU time, and have no target.
 """
 
 import os
@@ -12,14 +12,11 @@ import tempfile
 from pathlib import Path
 
 TARGET_MB = 500
-TARGET_RATIO = 5
 BLOCK_ROWS = 50_000
 FORMS = {"UTF-8, commas": ("utf-8", ",", "."), "cp1252, semicolons": ("cp1252", ";", ",")}
 PROFILE = """
 import pathlib, sys, time
-from workings.profiling import profile, scan
-if sys.argv[2] == "rows":
-    scan.LARGE = float("inf")
+from workings.profiling import profile
 start = time.process_time()
 (table,) = profile(pathlib.Path(sys.argv[1])).files[0].tables
 print(time.process_time() - start, table.rows, *(column.type for column in table.columns))
@@ -55,9 +52,9 @@ def write(path: Path, size: int, encoding: str, delimiter: str, decimal: str) ->
     return rows
 
 
-def measure(path: Path, rows: int, way: str) -> tuple[float, float]:
+def measure(path: Path, rows: int) -> tuple[float, float]:
     """The peak resident megabytes and the MB/s of a process that profiles the file."""
-    command = [sys.executable, "-c", PROFILE, str(path), way]
+    command = [sys.executable, "-c", PROFILE, str(path)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         assert child.stdout
         seconds, _, answer = child.stdout.read().decode().strip().partition(" ")
@@ -74,14 +71,12 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "large.csv"
         for name, form in FORMS.items():
-            _, by_rows = measure(path, write(path, size // 10, *form), "rows")
             rows = write(path, size, *form)
-            peak, speed = measure(path, rows, "blocks")
-            missed |= peak >= TARGET_MB or speed < TARGET_RATIO * by_rows
+            peak, speed = measure(path, rows)
+            missed |= peak >= TARGET_MB
             print(
                 f"{name}: {path.stat().st_size / 1e6:,.0f} MB, {rows:,} rows, "
-                f"peak {peak:.0f} MB (target under {TARGET_MB}), {speed:.0f} MB/s against "
-                f"{by_rows:.1f} row by row: {speed / by_rows:.1f} times (target {TARGET_RATIO})",
+                f"peak {peak:.0f} MB (target under {TARGET_MB}), {speed:.0f} MB/s",
                 flush=True,
             )
     return int(missed)

@@ -35,6 +35,12 @@ def test_the_note_on_odd_cells_does_not_depend_on_batches(column, monkeypatch):
     assert "40 of 140 values" in column(*["n.b"] * 40, *range(100)).note
 
 
+@pytest.mark.parametrize("cell", ["(3.75)", "3.75-", "３．７５"])
+def test_a_column_of_numbers_spelled_another_way_gets_a_note(column, cell):
+    found = column(cell, cell, "NA")
+    assert (found.type, repr(cell) in found.note) == ("text", True)
+
+
 def test_one_impossible_day_among_iso_dates_makes_text(column):
     assert column("2024-01-01", "2024-02-30", "2024-03-01").type == "text"
     found = column("2024-02-01 10:00", "2024-03-01 09:00", "2024-01-01 11:00")

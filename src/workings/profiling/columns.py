@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse, islice
@@ -200,7 +201,8 @@ def most_rows(width: int) -> int:
 
 
 def _is_amount(cell: str) -> bool:
-    return kind(cell.strip("%$€£¥ ")) == "number"
+    """Also an accountant's (3.75) or 3.75-, and full-width digits."""
+    return kind(unicodedata.normalize("NFKC", cell).strip("%$€£¥ ()-")) == "number"
 
 
 def _levels(counts: Counter[str], same: Callable[[str], object]) -> dict[str, object]:
