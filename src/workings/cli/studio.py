@@ -2,4 +2,6 @@
 
 from collections.abc import Callable
 
-COMMANDS: tuple[Callable[..., None], ...] = ()
+from workings.cli.export import export
+
+COMMANDS: tuple[Callable[..., None], ...] = (export,)

@@ -20,8 +20,8 @@ def in_a_run() -> bool:
     return SOCKET_VARIABLE in os.environ or INSIDE_VARIABLE in os.environ
 
 
-def execute(command: list[str]) -> int:
-    """Returns the command's exit status."""
+def execute(command: list[str], *, slurm: bool = False) -> int:
+    """Returns the command's exit status. With `slurm` it runs as a job on the cluster."""
     if INSIDE_VARIABLE in os.environ:
         # A script that is being recorded or replayed may itself say `workings exec`.
         try:
@@ -35,7 +35,7 @@ def execute(command: list[str]) -> int:
         )
     if command[1:2] == ["-"]:
         raise WorkingsError("An experiment has no standard input. Save the script under code/.")
-    return request({"command": command, "cwd": str(Path.cwd())})
+    return request({"command": command, "cwd": str(Path.cwd()), "slurm": slurm})
 
 
 def request(asked: dict[str, object]) -> int:

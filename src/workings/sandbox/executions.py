@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from workings.core.errors import WorkingsError
 from workings.core.events import Event, ExecutionFinished, ExecutionStarted
 from workings.core.state import State
 from workings.core.steps import Execution
@@ -16,11 +17,13 @@ from workings.core.text import printable
 from workings.sandbox.confine import Sandbox
 from workings.sandbox.exec_client import INSIDE_VARIABLE
 from workings.sandbox.process import Output, run
+from workings.sandbox.slurm import Job
 from workings.store import RunFolder, Store
 
 MAX_LOG_BYTES = 20_000_000
 _TAIL_BYTES = 3000
 _NAMES_SHOWN = 20
+_REFUSED = 2
 
 
 def discard(_: bytes) -> None:
@@ -46,8 +49,12 @@ class Executor:
         cwd: str = ".",
         stdout: Output = discard,
         stderr: Output = discard,
+        slurm: bool = False,
     ) -> Execution:
         workspace = self.folder.workspace
+        if slurm and self.state.settings.slurm is None:
+            stderr(b"Error: This run may not use Slurm. Run the command without --slurm.\n")
+            return Execution(index=0, step=0, command=(), before="", exit_code=_REFUSED)
         with self.turn:
             execution = Execution(
                 index=len(self.state.executions) + 1,
@@ -62,8 +69,12 @@ class Executor:
             sandbox = replace(self.sandbox, cwd=workspace / cwd).plus(env={INSIDE_VARIABLE: "1"})
             with _Log(self.folder.execution_log(execution.index)) as log:
                 out, err = log.tee(stdout), log.tee(stderr)
-                code = run(sandbox, command, stdout=out, stderr=err, stop=stop)
+                if slurm:
+                    job, code = self._on_slurm(sandbox, command, execution.index, out, err, stop)
+                else:
+                    job, code = None, run(sandbox, command, stdout=out, stderr=err, stop=stop)
             ending = {
+                "job": job,
                 "exit_code": code,
                 "seconds": round(time.monotonic() - started, 3),
                 "output": printable(log.tail.decode(errors="replace")),
@@ -71,6 +82,24 @@ class Executor:
             execution = execution.model_copy(update=ending | self._effects(execution, stamps))
             self.record(ExecutionFinished(execution=execution))
             return execution
+
+    def _on_slurm(
+        self,
+        sandbox: Sandbox,
+        command: Sequence[str],
+        index: int,
+        stdout: Output,
+        stderr: Output,
+        stop: Callable[[], bool],
+    ) -> tuple[str | None, int | None]:
+        """The job's id and exit code. One that Slurm refuses is a command that could not start."""
+        folder = self.folder.execution_log(index).with_suffix(".slurm")
+        try:
+            job = Job(sandbox, command, self.state.settings.slurm or {}, folder)
+        except WorkingsError as error:
+            stderr(f"Error: {error}\n".encode())
+            return None, _REFUSED
+        return job.id, job.follow(stdout=stdout, stderr=stderr, stop=stop)
 
     def _effects(self, execution: Execution, stamps: dict[str, object]) -> dict[str, object]:
         after = self.store.snapshot(self.folder.workspace)

@@ -7,7 +7,7 @@ import shlex
 from collections import Counter
 from importlib.resources import files
 
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
 from workings.auditing.examination import Examination
@@ -17,7 +17,7 @@ from workings.auditing.summary import STATUSES, headline, overview
 from workings.core.text import clip
 from workings.core.verdicts import Finding
 
-__all__ = ["render_page"]
+__all__ = ["page_style", "render_evidence", "render_page", "without_tex"]
 
 MEANINGS = {
     "traced": "It is the value stored for this quantity.",
@@ -28,38 +28,55 @@ MEANINGS = {
 }
 
 
-def render_page(examination: Examination, audit: Audit) -> str:
-    resources = files(__name__)
-    style = (resources / "page.css").read_text(encoding="utf-8")
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    template = environment.from_string((resources / "page.html").read_text(encoding="utf-8"))
+def page_style() -> str:
+    return (files(__name__) / "page.css").read_text(encoding="utf-8")
+
+
+def render_page(examination: Examination, audit: Audit, *, prefix: str = "Audit: ") -> str:
+    style = page_style()
+    titles = (line.text for line in examination.document.prose if line.within == "h1")
+    return _template("page.html").render(
+        prefix=prefix,
+        title=clip(next(titles, audit.report).replace("\ufffc", "…"), 200),
+        evidence=render_evidence(examination, audit),
+        style=Markup(style),
+        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
+    )
+
+
+def render_evidence(examination: Examination, audit: Audit, site: str = "") -> Markup:
+    """What the page holds. With `site`, a run's address in the studio, the evidence links there."""
     document, history = examination.document, examination.history
     body = Body(document, audit.numbers, examination.workspace)
     html = body.render()
-    titles = (line.text for line in document.prose if line.within == "h1")
     about = [_findings_about(number, audit) for number in audit.numbers]
     anchors = {f: f"n{i}" for i, found in enumerate(about) if i in body.shown for f in found}
     blocks = {f: body.anchor(f.line) for f in audit.findings if f.file == audit.report and f.line}
-    return template.render(
+    rendered = _template("evidence.html").render(
         audit=audit,
-        title=clip(next(titles, audit.report).replace("\ufffc", "…"), 200),
+        site=site,
+        incomplete=document.is_notice(1),
         headline=headline(audit),
         overview=overview(audit),
         counts=Counter(number.status for number in audit.numbers),
         statuses=STATUSES,
         meanings=MEANINGS,
         about=about,
-        spoken=_without_tex,
+        spoken=without_tex,
         anchors=blocks | anchors,
         executions={each.index: each for each in history.state.executions} if history else {},
         command=lambda execution: clip(shlex.join(execution.command), 300),
         body=Markup(html),
-        style=Markup(style),
-        style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )
+    return Markup(rendered)
 
 
-def _without_tex(text: str) -> str:
+def _template(name: str) -> Template:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return environment.from_string((files(__name__) / name).read_text(encoding="utf-8"))
+
+
+def without_tex(text: str) -> str:
     return re.sub(r"\\[,;! ]|[\\${}]", "", re.sub(r"\\(?:times|cdot)", "×", text))
 
 

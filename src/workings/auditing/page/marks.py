@@ -28,6 +28,17 @@ def with_marks(lines: Sequence[str], numbers: Sequence[GradedNumber]) -> str:
     return "\n".join(marked)
 
 
+def marked_index(mark: str) -> int | None:
+    """The index of the number that a mark opens, or None for END."""
+    return None if mark == END else ord(mark) - _FIRST
+
+
+def is_doubted(number: GradedNumber) -> bool:
+    """Whether a check of its evidence failed."""
+    unrecorded = number.executed is False and not number.reproduced
+    return unrecorded or False in (number.reproduced, number.depends_on_data)
+
+
 class Marker:
     """Writes text, with the numbers in it as buttons. Markup may cut a number into pieces."""
 
@@ -41,8 +52,8 @@ class Marker:
         parts = []
         for position, piece in enumerate(MARK.split(text)):
             if position % 2:
-                index = ord(piece) - _FIRST
-                self._open = index if index < len(self._numbers) else None
+                index = marked_index(piece)
+                self._open = index if index is not None and index < len(self._numbers) else None
             elif piece:
                 inside = self._open is not None and not plain
                 parts.append(self._button(escape(piece)) if inside else escape(piece))
@@ -60,8 +71,7 @@ class Marker:
     def _button(self, html: str) -> str:
         assert self._open is not None
         index, number = self._open, self._numbers[self._open]
-        doubts = (number.executed is False and not number.reproduced, number.reproduced is False)
-        doubted = " doubted" if any(doubts) or number.depends_on_data is False else ""
+        doubted = " doubted" * is_doubted(number)
         if index in self.shown:
             own = 'tabindex="-1" data-rest'
         else:

@@ -59,6 +59,8 @@ def describe(request: dict[str, Any]) -> dict[str, Any]:
             f"{package} is not at the one commit that the bridge knows. "
             f"In its checkout, run: git checkout {COMMIT}"
         )
+    if sys.version_info < (3, 10):  # noqa: UP036
+        raise RuntimeError("ARK fails to import before Python 3.10. Name a later --host-python")
     if not all(map(find_spec, ("yaml", "fitz", "PIL"))):
         raise RuntimeError(
             "its Python lacks a library. There, run: pip install pyyaml pymupdf pillow"

@@ -1,0 +1,121 @@
+"""An index of finished runs. It holds nothing that their journals and scores do not."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from workings.bench.grid import FORMAT, model_of
+from workings.bench.scores import SCORE, read_score
+from workings.core.budget import Usage
+from workings.core.errors import WorkingsError
+from workings.core.record import Record
+from workings.core.state import State, fold
+from workings.core.text import printable
+from workings.store import RunFolder, read_events
+from workings.store.files import atomic
+
+INDEX = "archive.jsonl"
+MOST_DEPTH = 8
+
+
+class Choice(Record):
+    """The moves that were open after a capability, in the order offered, and the one taken."""
+
+    after: str
+    offered: tuple[str, ...]
+    taken: str | None
+
+
+class Archived(Record):
+    """A line of the index. `run` is relative to it, and `stamp` tells when to read that again.
+
+    Runs are comparable if they have the same recipe, `task` and `setting`. Scores are comparable
+    across tasks if they have the same `measure`.
+    """
+
+    format: int = FORMAT
+    run: str
+    stamp: str
+    recipe: str
+    task: str
+    setting: str
+    complete: bool
+    route: tuple[str, ...]
+    choices: tuple[Choice, ...]
+    score: float | None
+    measure: str | None
+    usage: Usage
+
+
+def refresh(root: Path, *, rebuild: bool = False) -> tuple[list[Archived], list[str]]:
+    """Brings the index up to date. Returns its runs, and why any other could not be read."""
+    if not root.is_dir() or (root / "journal.jsonl").exists():
+        raise WorkingsError(f"{root} is not a folder of runs. Name the folder that holds them.")
+    known = {} if rebuild else {entry.run: entry for entry in _indexed(root / INDEX)}
+    entries, unreadable = [], []
+    for run in _runs(root):
+        name = printable(str(run.root.relative_to(root)))
+        try:
+            stamp = _stamp(run)
+            if name in known and known[name].stamp == stamp:
+                entries.append(known[name])
+            elif (state := fold(read_events(run.journal))).ended:
+                entries.append(_entry(run, state, name, stamp))
+        except (WorkingsError, OSError) as error:
+            unreadable.append(printable(str(error)))
+    with atomic(root / INDEX) as index:
+        index.writelines(entry.model_dump_json().encode() + b"\n" for entry in entries)
+    return entries, unreadable
+
+
+def _indexed(path: Path) -> Iterator[Archived]:
+    """A line that is damaged, or of another format, is made again from its journal."""
+    for line in path.read_bytes().splitlines() if path.is_file() else ():
+        with suppress(ValueError):
+            if (entry := Archived.model_validate_json(line)).format == FORMAT:
+                yield entry
+
+
+def _runs(root: Path) -> Iterator[RunFolder]:
+    """Nothing inside a run is looked at, since an agent could leave a journal of its own there."""
+    for parent, folders, files in os.walk(root):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        if "grid.json" in files:
+            folders[:] = {"cells"}.intersection(folders)
+        if "journal.jsonl" in files:
+            yield RunFolder(Path(parent))
+        if "worker" in files:
+            folders[:] = {"run"}.intersection(folders)
+        if "journal.jsonl" in files or len(Path(parent).relative_to(root).parts) >= MOST_DEPTH:
+            folders.clear()
+
+
+def _stamp(run: RunFolder) -> str:
+    found = (path.stat() for path in (run.journal, run.root / SCORE) if path.exists())
+    return " ".join(f"{each.st_size}:{each.st_mtime_ns}" for each in found)
+
+
+def _entry(run: RunFolder, state: State, name: str, stamp: str) -> Archived:
+    settings, score = state.settings, read_score(run, state)
+    setting = [settings.agent, model_of(settings), settings.host, settings.rigor, state.limits]
+    return Archived(
+        run=name,
+        stamp=stamp,
+        recipe=state.recipe.name,
+        task=hashlib.sha256(state.task.text.encode(errors="replace")).hexdigest()[:16],
+        setting="; ".join(map(str, filter(None, setting))),
+        complete=state.stopped is not None and state.stopped.state == "complete",
+        route=tuple(step.capability for step in state.steps),
+        choices=tuple(
+            Choice(
+                after=state.steps[each.step - 1].capability, offered=each.offered, taken=each.target
+            )
+            for each in state.routes
+            if each.step
+        ),
+        score=score.value if score else None,
+        measure=f"{score.benchmark}, by {score.method}" if score else None,
+        usage=state.usage,
+    )

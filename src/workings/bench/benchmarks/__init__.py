@@ -1,0 +1,36 @@
+"""One adapter per benchmark, each imported only when it is used."""
+
+from functools import cache
+from pathlib import Path
+from pkgutil import resolve_name
+
+from workings.bench.benchmarks.protocol import Benchmark
+from workings.bench.grid import Source
+from workings.core.errors import WorkingsError
+
+__all__ = ["Benchmark", "open_benchmark", "recognise"]
+
+# Each with a pattern that only its checkout matches.
+BENCHMARKS = {
+    "ResearchClawBench": ("researchclaw:ResearchClaw", "tasks/*/task_info.json"),
+    "DiscoveryBench": ("discovery:Discovery", "discoverybench/*/*/*/metadata_*.json"),
+    "FIRE-Bench": ("fire:Fire", "benchmark/papers/*/instruction/instruction.txt"),
+    "AIRS-Bench": ("airs:Airs", "airsbench/tasks/rad/*/metadata.yaml"),
+    "AstaBench": ("asta:Asta", "tasks/e2e_discovery/*.json"),
+}
+
+
+def recognise(checkout: Path) -> str:
+    for name, (_, pattern) in BENCHMARKS.items():
+        if next(checkout.glob(pattern), None):
+            return name
+    layouts = "; ".join(f"{pattern} for {name}" for name, (_, pattern) in BENCHMARKS.items())
+    raise WorkingsError(f"{checkout} is not the top of a benchmark's checkout, with {layouts}.")
+
+
+@cache
+def open_benchmark(source: Source) -> Benchmark:
+    if source.benchmark not in BENCHMARKS:
+        raise WorkingsError(f"This Workings does not know {source.benchmark}. Upgrade it.")
+    benchmark: Benchmark = resolve_name(f"{__name__}.{BENCHMARKS[source.benchmark][0]}")(source)
+    return benchmark

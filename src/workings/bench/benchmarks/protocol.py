@@ -1,0 +1,78 @@
+"""What a grid asks of a benchmark."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar
+
+from workings.bench.grid import FORMAT, Judging, Source, model_of
+from workings.bench.scores import Draw, Method
+from workings.core.recipe import CheckUse
+from workings.core.record import Record
+from workings.core.settings import Settings
+from workings.core.state import State
+from workings.core.task import Task
+
+if TYPE_CHECKING:
+    from workings.bench.judge import Judge
+
+
+class Staged(Record):
+    """A task as every arm gets it, with the papers to block and the checks to add."""
+
+    format: int = FORMAT
+    task: Task
+    block: tuple[str, ...] = ()
+    checks: tuple[CheckUse, ...] = ()
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Work:
+    """A run on a task. `deliverable` is the folder for what the benchmark reads of it."""
+
+    task: str
+    arm: str
+    state: State
+    workspace: Path
+    deliverable: Path
+    judging: Judging
+
+
+class Benchmark(ABC):
+    """`options` are the flags that it takes, beyond those of every benchmark.
+
+    One that has a clock of `seconds` is delivered to again and again while the run goes on.
+    """
+
+    options: ClassVar[tuple[str, ...]] = ("judge",)
+    seconds: ClassVar[float | None] = None
+
+    def __init__(self, source: Source) -> None:
+        self.source, self.checkout = source, Path(source.checkout)
+
+    def method(self, judging: Judging) -> Method | None:
+        """How it is scored, or None if it cannot be for want of a judge."""
+        if judging.judge is None:
+            return None
+        return Method(
+            scorer=judging.scorer,
+            judge=model_of(judging.judge),
+            draws=judging.draws,
+            images=judging.images if "images" in self.options else None,
+        )
+
+    @abstractmethod
+    def tasks(self) -> list[str]: ...
+
+    @abstractmethod
+    def stage(self, task: str, folder: Path, settings: Settings) -> Staged:
+        """Raises if the task could not be scored, before anything is paid. `folder` is empty."""
+
+    @abstractmethod
+    def deliver(self, work: Work) -> bool:
+        """Writes the deliverable, and says whether the run had an answer."""
+
+    @abstractmethod
+    def score(self, work: Work, judge: "Judge") -> Draw:
+        """One draw. Raises UnscoredError if that is no fault of the work."""

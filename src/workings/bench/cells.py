@@ -1,0 +1,127 @@
+"""How each cell stands, read from its journal and its score."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from workings.bench.benchmarks import open_benchmark
+from workings.bench.grid import Cell, Grid, GridFolder, model_of
+from workings.bench.scores import LEDGER, Score, read_ledger, read_score
+from workings.core.budget import Usage
+from workings.core.errors import WorkingsError
+from workings.core.record import Record
+from workings.core.settings import Isolation
+from workings.core.state import State, fold
+from workings.store import is_live, read_events
+
+CellState = Literal[
+    "pending", "running", "interrupted", "unavailable", "failed", "unjudged", "unscored", "scored"
+]
+
+
+class CellStatus(Record):
+    """`charged_usd` counts towards the grid's cap, and `owed_usd` is the most that may be added."""
+
+    task: str
+    arm: str
+    seed: int
+    state: CellState
+    run: Path
+    complete: bool = False
+    score: float | None = None
+    spread: float | None = None
+    problem: str | None = None
+    usage: Usage = Usage(cost_usd=0.0)
+    judge_usage: Usage = Usage(cost_usd=0.0)
+    isolation: Isolation | None = None
+    charged_usd: float = Field(exclude=True)
+    owed_usd: float = Field(exclude=True)
+    conditions: dict[str, str] = Field(default_factory=dict, exclude=True)
+
+    @property
+    def done(self) -> bool:
+        return self.state in ("scored", "unjudged")
+
+
+def survey(folder: GridFolder, grid: Grid) -> Iterator[CellStatus]:
+    return (cell_status(cell, grid) for cell in folder.cells(grid))
+
+
+def has_begun(cell: Cell) -> bool:
+    """A journal that died before the end of its first line is no run."""
+    if not cell.run.journal.is_file():
+        return False
+    with cell.run.journal.open("rb") as file:
+        return file.readline().endswith(b"\n")
+
+
+def has_worker(cell: Cell) -> bool:
+    return cell.worker.is_file() and is_live(cell.worker)
+
+
+def cell_status(cell: Cell, grid: Grid) -> CellStatus:
+    run_cap, judge_cap = grid.run_cap(cell.arm) or 0.0, grid.judge_cap or 0.0
+    problem = cell.ending.read_text() if cell.ending.is_file() else ""
+    known: dict[str, Any] = {"task": cell.task, "arm": cell.arm, "seed": cell.seed}
+    known |= {"run": cell.run.root, "problem": problem or None}
+    working = has_worker(cell)
+    if not has_begun(cell):
+        waiting: CellState = "running" if working else "failed" if problem else "pending"
+        return CellStatus(state=waiting, charged_usd=0, owed_usd=run_cap + judge_cap, **known)
+    try:
+        state = fold(read_events(cell.run.journal))
+        score = read_score(cell.run, state)
+    except WorkingsError as error:
+        known["problem"] = str(error)
+        return CellStatus(state="failed", charged_usd=run_cap + judge_cap, owed_usd=0, **known)
+    calls = [entry.usage for entry in read_ledger(cell.run.root / LEDGER) if entry.usage]
+    judged = sum(call.cost_usd or 0.0 for call in calls)
+    # A run whose cost is unknown is taken to have spent all that it may.
+    spent = state.priced_usd if state.usage.cost_usd is not None else max(state.priced_usd, run_cap)
+    run_cap = 0.0 if state.ended or grid.arms[cell.arm].free else state.limits.cost_usd or 0.0
+    method = open_benchmark(grid.source).method(grid.judging)
+    score = score if score and score.method == method else None
+    standing = _standing(state, score, problem, judged=method is not None)
+    if score and score.value is None:
+        known["problem"] = next((draw.note for draw in score.draws if draw.value is None), None)
+    return CellStatus(
+        state="running"
+        if standing != "scored" and (working or is_live(cell.run.journal))
+        else standing,
+        complete=state.stopped is not None and state.stopped.state == "complete",
+        score=score.value if score else None,
+        spread=score.spread if score else None,
+        usage=state.usage,
+        judge_usage=sum(calls, Usage(cost_usd=0.0)),
+        isolation=state.isolation,
+        charged_usd=spent + judged,
+        owed_usd=max(run_cap - state.priced_usd, 0) + max(judge_cap - judged, 0),
+        conditions=conditions(state, score, free=grid.arms[cell.arm].free),
+        **known,
+    )
+
+
+def _standing(state: State, score: Score | None, problem: str, *, judged: bool) -> CellState:
+    if score:
+        return "unscored" if score.value is None else "scored"
+    if state.stopped and not state.ended:
+        return "unavailable" if state.stopped.state == "unavailable" else "interrupted"
+    if problem:
+        return "failed"
+    if not state.ended:
+        return "interrupted"
+    return "unscored" if judged else "unjudged"
+
+
+def conditions(state: State, score: Score | None, *, free: bool) -> dict[str, str]:
+    """From the journal, so a run that was resumed by hand with more money is noticed."""
+    digest = hashlib.sha256(state.task.text.encode(errors="replace")).hexdigest()
+    return {
+        **({} if free else {"model": model_of(state.settings)}),
+        "budget": str(state.limits),
+        **({"judge": str(score.method)} if score else {}),
+        "text": f"the text with the hash {digest[:12]}",
+    }

@@ -1,0 +1,132 @@
+"""Where a cell's worker runs: in a process here, or in a job on Slurm."""
+
+import math
+import multiprocessing
+import os
+import shutil
+import time
+from collections.abc import Mapping
+from importlib.util import find_spec
+from multiprocessing.process import BaseProcess
+from typing import Any, Protocol
+
+from workings.bench.cells import has_worker
+from workings.bench.grid import Cell, Grid
+from workings.bench.worker import work
+from workings.core.errors import WorkingsError
+from workings.sandbox import slurm
+
+# A run's own clock leaves out start-up, the last checks and judging.
+_SPARE_MINUTES = 30
+_REQUEUES = 20
+
+
+class Executor(Protocol):
+    def start(self, cell: Cell) -> None: ...
+
+    def busy(self, cell: Cell) -> bool:
+        """Whether the cell has a worker, working or queued, whoever started it."""
+
+    def stop(self, cell: Cell) -> None:
+        """Asks a worker to pause its run and end."""
+
+
+class Local:
+    """Workers are forked from a server that has done their imports once."""
+
+    def __init__(self, grid: Grid) -> None:
+        self._processes: dict[Cell, BaseProcess] = {}
+        self._context = multiprocessing.get_context("forkserver")
+        modules = [__name__, "workings.profiling", "workings.checks.audit"]
+        if grid.judging.judge or any(arm.settings.agent == "api" for arm in grid.arms.values()):
+            modules += ["workings.agents.api.loop", "pydantic_ai.models.openai"]
+        self._context.set_forkserver_preload(modules)
+
+    def start(self, cell: Cell) -> None:
+        process = self._context.Process(target=_work_here, args=(cell, dict(os.environ)))
+        process.start()
+        self._processes[cell] = process
+
+    def busy(self, cell: Cell) -> bool:
+        if cell in self._processes:
+            if self._processes[cell].is_alive():
+                return True
+            self._processes.pop(cell).close()
+        return has_worker(cell)
+
+    def stop(self, cell: Cell) -> None:
+        if cell in self._processes:
+            self._processes[cell].terminate()
+        elif cell.run.journal.exists():
+            cell.run.stop_request.touch()
+
+
+def _work_here(cell: Cell, environment: dict[str, str]) -> None:
+    os.environ.clear()
+    os.environ.update(environment)  # The server's is as old as the server.
+    with cell.log.open("ab") as log:
+        for stream in (1, 2):
+            os.dup2(log.fileno(), stream)
+    work(cell)
+
+
+class _Job:
+    """A checkpoint has nothing to save: a requeued job goes on from the run's journal."""
+
+    def __call__(self, cell: Cell) -> None:
+        work(cell)
+
+    def checkpoint(self, cell: Cell) -> Any:
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, cell)
+
+
+class Slurm:
+    """One job a cell. Only the queue is asked, since `sacct` needs accounting."""
+
+    def __init__(self, grid: Grid, options: Mapping[str, str]) -> None:
+        if not find_spec("submitit"):
+            raise WorkingsError(
+                'Slurm needs an extra. In the Workings folder: pip install ".[slurm]"'
+            )
+        if not shutil.which("sbatch") or slurm.queued() is None:
+            raise WorkingsError("Slurm does not answer here. Run this where `squeue` works.")
+        self._grid, self._options = grid, slurm.checked(options)
+        self._queue, self._asked = set[str](), -math.inf
+
+    def start(self, cell: Cell) -> None:
+        import submitit
+
+        seconds = self._grid.arms[cell.arm].limits.seconds
+        options = dict(self._options)
+        minutes = slurm.minutes(options.pop("time")) if "time" in options else None
+        executor = submitit.SlurmExecutor(cell.root / "slurm", max_num_timeout=_REQUEUES)
+        executor.update_parameters(
+            job_name="workings",
+            time=minutes or math.ceil(seconds / 60) + _SPARE_MINUTES,
+            stderr_to_stdout=True,
+            additional_parameters={name: value or True for name, value in options.items()},
+        )
+        try:
+            with submitit.helpers.clean_env():  # This process may be a job itself.
+                job = executor.submit(_Job(), cell)
+        except submitit.core.utils.FailedJobError as error:
+            raise WorkingsError(f"Slurm refused the job: {str(error).strip()}") from None
+        cell.job.write_text(job.job_id)
+        self._queue.add(job.job_id)
+        # Nothing else drops a job from submitit's own list, which would grow with the grid.
+        job.watcher.clear()
+
+    def busy(self, cell: Cell) -> bool:
+        if time.monotonic() > self._asked + slurm.POLL_SECONDS:
+            answer, self._asked = slurm.queued(), time.monotonic()
+            self._queue = self._queue if answer is None else answer
+        return self._job(cell) in self._queue or has_worker(cell)
+
+    def stop(self, cell: Cell) -> None:
+        if job := self._job(cell):
+            slurm.cancel(job)
+
+    def _job(self, cell: Cell) -> str | None:
+        return cell.job.read_text() if cell.job.is_file() else None

@@ -1,0 +1,53 @@
+"""Workings as an agent that ResearchClawBench's own runner launches."""
+
+from pathlib import Path
+
+from workings.api.runs import resume_watched, start_watched
+from workings.api.status import Status
+from workings.api.tasks import load_task
+from workings.bench.benchmarks.protocol import Staged
+from workings.bench.benchmarks.reading import checkout_json, checkout_text, section
+from workings.bench.benchmarks.researchclaw import stage_task
+from workings.bench.benchmarks.researchclaw_export import export
+from workings.core.errors import WorkingsError
+from workings.core.record import Record
+from workings.core.settings import Settings
+from workings.engine.watcher import Watcher
+
+# Beside outputs/ and report/, so that the scorer finds none of the run's images.
+RUN = "workings-run"
+
+
+class _Meta(Record):
+    task_id: str = ""
+
+
+def work_in(
+    workspace: Path, settings: Settings, images: int, watcher: Watcher
+) -> tuple[Status, bool]:
+    """Does the task that the runner has laid out, or goes on with it. True if there is a report."""
+    if not (workspace / "INSTRUCTIONS.md").is_file():
+        raise WorkingsError(f"{workspace} has no INSTRUCTIONS.md. Name the runner's <WORKSPACE>.")
+    run = workspace / RUN
+    if (run / "journal.jsonl").is_file():
+        status = resume_watched(run, {}, None, watcher)
+    else:
+        staged, hidden = _stage(workspace)
+        for notice in staged.notices:
+            watcher.notice(notice)
+        own = {"block": (*settings.block, *staged.block), "hide": (*settings.hide, *hidden)}
+        settings = settings.model_copy(update=own | {"approve": "auto", "prefer": {}})
+        status = start_watched(staged.task, run, settings, watcher)
+    return status, export(run / "workspace", workspace, images)
+
+
+def _stage(workspace: Path) -> tuple[Staged, list[str]]:
+    """The runner keeps its workspaces beside its tasks, and so beside their answers."""
+    meta, checkout = workspace / "_meta.json", workspace.parent.parent
+    name = Path(checkout_json(meta, _Meta).task_id).name if meta.is_file() else ""
+    if name and (checkout / "tasks" / name / "task_info.json").is_file():
+        return stage_task(checkout / "tasks" / name), [str(checkout)]
+    # The rest of the instructions is about the runner's workspace, which the agent is not in.
+    text = checkout_text(workspace / "INSTRUCTIONS.md")
+    task = load_task(workspace, section(text, "research task") or text, (), ())
+    return Staged(task=task, notices=("No target paper is known, so none is blocked.",)), []

@@ -1,0 +1,74 @@
+"""Statistics of paired differences. Sums are rational, so rounding cannot break a tie."""
+
+import math
+import random
+import statistics
+from collections.abc import Sequence
+from fractions import Fraction
+
+MOST_EXACT = 18
+DRAWS = 200_000
+# Five pairs cannot give a two-sided p below 0.0625, whatever they show.
+FEWEST_PAIRS = 6
+_LARGEST_SUM = 2**62
+
+
+def rational(score: float) -> Fraction:
+    """The number that a score stands for: 0.1 + 0.2 is 3/10, and a third is 1/3."""
+    simple = Fraction(score).limit_denominator(10**6)
+    return simple if math.isclose(simple, score, rel_tol=1e-14) else Fraction(repr(score))
+
+
+def mean(values: Sequence[Fraction]) -> Fraction:
+    return sum(values, Fraction()) / len(values)
+
+
+def sign_flip(differences: Sequence[Fraction]) -> tuple[float, float]:
+    """The two-sided p-value, and the smallest that any outcome of these pairs could have."""
+    unit = math.lcm(*(each.denominator for each in differences))
+    # A zero is the same with either sign. Sorting makes the draws independent of the rows' order.
+    steps = sorted(int(each * unit) for each in differences if each)
+    smallest = min(2.0 ** (1 - len(steps)), 1.0)
+    if len(steps) > MOST_EXACT:
+        return _drawn(steps), max(smallest, 1 / (DRAWS + 1))
+    observed, sums = abs(sum(steps)), _signed_sums(steps)
+    return sum(abs(each) >= observed for each in sums) / len(sums), smallest
+
+
+def _signed_sums(steps: Sequence[int]) -> list[int]:
+    sums = [0]
+    for step in steps:
+        sums = [each + signed for each in sums for signed in (step, -step)]
+    return sums
+
+
+def _drawn(steps: list[int]) -> float:
+    """One random byte flips eight differences. The observed signs count as a draw."""
+    import numpy as np
+
+    if (size := sum(map(abs, steps))) > _LARGEST_SUM:
+        steps = [round(Fraction(step * _LARGEST_SUM, size)) for step in steps]
+    generator, totals = random.Random(0), np.zeros(DRAWS, np.int64)
+    for start in range(0, len(steps), 8):
+        sums = np.array(_signed_sums(steps[start : start + 8]), np.int64)
+        totals += sums[np.frombuffer(generator.randbytes(DRAWS), np.uint8) & (len(sums) - 1)]
+    return (int((np.abs(totals) >= abs(sum(steps))).sum()) + 1) / (DRAWS + 1)
+
+
+def interval(differences: Sequence[Fraction]) -> tuple[float, float] | None:
+    """Student's 95% interval for the mean difference."""
+    from scipy.special import stdtrit
+
+    if (count := len(differences)) < 2:
+        return None
+    error = statistics.stdev(map(float, differences)) / math.sqrt(count)
+    middle, reach = float(mean(differences)), float(stdtrit(count - 1, 0.975)) * error
+    return middle - reach, middle + reach
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """The p-values corrected for their number, in the same order."""
+    corrected, floor = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        corrected[index] = floor = max(floor, min(p_values[index] * (len(p_values) - rank), 1.0))
+    return corrected

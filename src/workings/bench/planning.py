@@ -1,0 +1,260 @@
+"""From what a user asks for to a fair grid. Whatever can be refused is, before anything is paid."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from workings.agents import create_agent
+from workings.api.runs import recipe_for
+from workings.api.settings import apply, apply_file, load_settings
+from workings.bench.benchmarks import Benchmark, open_benchmark, recognise
+from workings.bench.comparison import MOST_ARMS, MOST_CELLS
+from workings.bench.grid import CONTROL, Arm, Grid, GridFolder, Judging, Source, model_of, slug
+from workings.core.budget import Limits
+from workings.core.errors import WorkingsError
+from workings.core.record import explain
+from workings.core.settings import AgentChoice, Settings
+from workings.core.text import clip
+from workings.engine.launch import set_up
+from workings.engine.watcher import Watcher
+
+_VARIABLE = ("name", "agent", "agent_command", "model", "host", "host_python", "host_path", "rigor")
+# These would give some arm another model, or a head start.
+_UNFAIR: dict[str, object] = {"roles": {}, "fallback_model": None, "rubric": None, "prefer": {}}
+_FLAGS = {"images": "--judge-images", "raw_data": "--raw-data"}
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What was asked for. Whatever is left out stays as the grid has it, or takes its default.
+
+    `source` and `judging` hold fields of those records, and `judge` a model's name or TOML file.
+    """
+
+    checkout: Path | None = None
+    tasks: Sequence[str] = ()
+    arms: Sequence[str] = ()
+    control: bool = True
+    seeds: int | None = None
+    max_total: float | None = None
+    source: Mapping[str, object] = field(default_factory=dict)
+    judging: Mapping[str, object] = field(default_factory=dict)
+    judge: str | None = None
+    judge_base_url: str | None = None
+    settings: Mapping[str, object] = field(default_factory=dict)
+    config: Path | None = None
+
+
+def plan(folder: GridFolder, wish: Wish, watcher: Watcher) -> Grid:
+    """A new grid, or the folder's own with more tasks, arms or seeds, or another judge or cap."""
+    earlier = folder.load() if folder.file.exists() else None
+    if earlier is None and (folder.root.is_file() or any(folder.root.glob("[!.]*"))):
+        raise WorkingsError(f"{folder.root} is not empty. Give --out a new or empty folder.")
+    source = _source(wish, earlier)
+    benchmark = open_benchmark(source)
+    _require_options(wish, benchmark)
+    tasks = _tasks(wish.tasks, benchmark, earlier)
+    settings = _settings(wish, earlier, benchmark, folder, watcher)
+    arms = _arms(wish, settings, earlier, watcher)
+    judging = earlier.judging.model_dump() if earlier else {}
+    priced = earlier.judge_priced if earlier else True
+    if judge := _judge(wish):
+        judging["judge"], priced = judge, create_agent(judge).priced
+    kept = earlier.model_dump(include={"seeds", "max_total"}) if earlier else {}
+    fields = _given({"seeds": wish.seeds, "max_total": wish.max_total})
+    fields["judging"] = judging | _given(wish.judging)
+    try:
+        grid = Grid(
+            source=source,
+            tasks=tasks,
+            settings=settings,
+            arms=arms,
+            judge_priced=priced,
+            **kept | fields,
+        )
+    except ValidationError as error:
+        raise WorkingsError(f"Bad setting: {explain(error)}.") from None
+    _require_sound(grid, earlier)
+    return grid
+
+
+def vet(grid: Grid, watcher: Watcher) -> None:
+    """Raises unless every arm, and the judge, can work on this machine."""
+    for arm in grid.arms.values():
+        _arm(arm.settings, watcher)
+    if judge := grid.judging.judge:
+        create_agent(judge)
+    if judge and grid.judging.scorer == "checkout":
+        from workings.bench.benchmarks.researchclaw_scorer import require_scorer
+
+        require_scorer(
+            Path(grid.source.checkout), judge, grid.settings, Path(tempfile.gettempdir())
+        )
+
+
+def _given(fields: Mapping[str, object]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
+
+
+def _source(wish: Wish, earlier: Grid | None) -> Source:
+    fields = (earlier.source.model_dump() if earlier else {}) | _given(wish.source)
+    if wish.checkout:
+        checkout = wish.checkout.expanduser().resolve()
+        fields |= {"benchmark": recognise(checkout), "checkout": str(checkout)}
+    elif earlier is None:
+        raise WorkingsError("A new grid needs the folder of a benchmark's checkout.")
+    source = Source(**fields)
+    if earlier:
+        _require_kept(earlier.source.model_dump(), source.model_dump())
+    return source
+
+
+def _require_kept(before: Mapping[str, object], after: Mapping[str, object]) -> None:
+    for name, value in before.items():
+        if after[name] != value:
+            raise WorkingsError(
+                f"This grid began with {name} = {value!r}, and its cells must stay comparable. "
+                f"For {after[name]!r}, give --out a new folder."
+            )
+
+
+def _require_options(wish: Wish, benchmark: Benchmark) -> None:
+    given = _given({**wish.source, **wish.judging, "judge": wish.judge})
+    for name in given.keys() - {"draws", "max_cost", *benchmark.options}:
+        flag = _FLAGS.get(name, f"--{name}")
+        raise WorkingsError(f"{benchmark.source.benchmark} has no use for {flag}. Leave it out.")
+
+
+def _tasks(patterns: Sequence[str], benchmark: Benchmark, earlier: Grid | None) -> tuple[str, ...]:
+    chosen = list(earlier.tasks) if earlier else []
+    if earlier and not patterns:
+        return earlier.tasks
+    known = benchmark.tasks()
+    for pattern in filter(None, map(str.strip, ",".join(patterns or ["*"]).split(","))):
+        found = [task for task in known if fnmatchcase(task.casefold(), pattern.casefold())]
+        if not found:
+            listed = clip(", ".join(known), 400) or "none"
+            raise WorkingsError(f"No task matches {pattern!r}. The checkout has: {listed}.")
+        chosen += found
+    return tuple(dict.fromkeys(chosen))
+
+
+def _settings(
+    wish: Wish, earlier: Grid | None, benchmark: Benchmark, folder: GridFolder, watcher: Watcher
+) -> Settings:
+    if earlier:
+        base = apply_file(earlier.settings, wish.config) if wish.config else earlier.settings
+        settings = apply(base, wish.settings)
+    else:
+        settings = load_settings(wish.settings, wish.config)
+    for name in filter(lambda name: getattr(settings, name), _UNFAIR):
+        watcher.notice(f"The setting `{name}` is off in benchmarks, where arms must be alike.")
+    deadline, clock = settings.deadline, benchmark.seconds
+    if clock and deadline and deadline > clock:
+        watcher.notice(f"The benchmark allows {clock:,.0f} seconds, so that is the deadline.")
+    hide = (benchmark.source.checkout, benchmark.source.raw_data, str(folder.root))
+    settings = settings.model_copy(
+        update=_UNFAIR
+        | {
+            "approve": "auto",
+            "deadline": min(deadline or clock, clock) if clock else deadline,
+            "hide": tuple(dict.fromkeys(filter(None, (*settings.hide, *hide)))),
+        }
+    )
+    if earlier:  # A grid that has been moved hides its new folder too.
+        _require_kept(earlier.settings.model_dump(exclude={"hide"}), settings.model_dump())
+    return settings
+
+
+def _arms(wish: Wish, common: Settings, earlier: Grid | None, watcher: Watcher) -> dict[str, Arm]:
+    arms = dict(earlier.arms) if earlier else {}
+    asked = [_parse_arm(text, common) for text in wish.arms or [common.recipe] * (not earlier)]
+    if wish.control and not earlier and CONTROL not in dict(asked):
+        bare = Settings.model_construct(recipe=CONTROL)
+        control = {name: getattr(bare, name) for name in ("recipe", "host", "rigor")}
+        asked.insert(0, (CONTROL, common.model_copy(update=control)))
+    for name, settings in asked:
+        if name not in arms:
+            arms[name] = _arm(settings, watcher)
+        elif arms[name].settings.model_copy(update={"hide": settings.hide}) != settings:
+            raise WorkingsError(f"Two arms are named {name}. Add ,name=NAME to one of them.")
+    if len(arms) > MOST_ARMS:
+        raise WorkingsError(f"A grid has at most {MOST_ARMS} arms.")
+    return arms
+
+
+def _parse_arm(text: str, common: Settings) -> tuple[str, Settings]:
+    """`RECIPE,key=value,...`, as in `study,rigor=max`."""
+    recipe, *pairs = map(str.strip, text.split(","))
+    changes = {}
+    for pair in pairs:
+        key, _, value = map(str.strip, pair.partition("="))
+        if (key := key.replace("-", "_")) not in _VARIABLE or not value:
+            raise WorkingsError(
+                f"The arm {text!r} cannot have {pair!r}. Write RECIPE,KEY=VALUE with the keys "
+                f"{', '.join(_VARIABLE)}. All else is the same for every arm."
+            )
+        changes[key] = value
+    own = Path(recipe).name.replace(".toml", "")
+    label = [value for key, value in changes.items() if key in ("agent", "host", "rigor")]
+    name = changes.pop("name", "-".join([own, *label]))
+    base, mark, variants = recipe.partition(".toml")
+    recipe = f"{Path(base + mark).expanduser().absolute()}{variants}" if mark else recipe
+    # Another agent would otherwise start without the model, its address and its price.
+    model = common.model_dump(include={"model", "base_url", "key_variable", "tariff"})
+    return name, apply(common, {"recipe": recipe, **model, **changes}, f"in the arm {text!r}")
+
+
+def _arm(settings: Settings, watcher: Watcher) -> Arm:
+    setup = set_up(settings, recipe_for(settings), Limits(), watcher)
+    free = all(agent.trusted for agent in setup.agents.values())
+    return Arm(settings=settings, limits=setup.limits, free=free)
+
+
+def _judge(wish: Wish) -> AgentChoice | None:
+    if wish.judge is None:
+        if wish.judge_base_url:
+            raise WorkingsError("--judge-base-url needs --judge, the model's name.")
+        return None
+    choice = Settings(agent="api", model=wish.judge)
+    if wish.judge.endswith(".toml"):
+        choice = apply_file(Settings(agent="api"), Path(wish.judge))
+    fields = choice.model_dump(include={"model", "base_url", "key_variable", "tariff"})
+    return AgentChoice(agent="api", **fields | _given({"base_url": wish.judge_base_url}))
+
+
+def _require_sound(grid: Grid, earlier: Grid | None) -> None:
+    if not 0 < grid.size <= MOST_CELLS:
+        raise WorkingsError(f"That is {grid.size:,} cells. A grid has from 1 to {MOST_CELLS:,}.")
+    if earlier and grid.seeds < earlier.seeds:
+        raise WorkingsError(f"This grid has {earlier.seeds} seeds already, and can only gain more.")
+    for names in (grid.tasks, grid.arms):
+        _require_distinct(names)
+    models = {name: model_of(arm.settings) for name, arm in grid.arms.items() if not arm.free}
+    budgets = {name: str(arm.limits) for name, arm in grid.arms.items()}
+    for what, values in (("model", models), ("budget", budgets)):
+        if len(set(values.values())) > 1:
+            listed = "; ".join(f"{name} has {value}" for name, value in values.items())
+            raise WorkingsError(
+                f"Every arm must have the same {what}, but {listed}. Name one for all, or run a "
+                f"grid for each and `workings compare` them with --vary {what}."
+            )
+    if grid.max_total and grid.worst_case is None:
+        raise WorkingsError(
+            "--max-total cannot be enforced: no price is known for an agent's or the judge's "
+            "calls. Give the model a tariff, or leave the flag out."
+        )
+    if grid.judging != Judging() and grid.judging.judge is None:
+        raise WorkingsError("The options for judging need --judge, the model that is to do it.")
+
+
+def _require_distinct(names: Iterable[str]) -> None:
+    for folder, count in Counter(slug(name).lower() for name in names).items():
+        if count > 1 or not folder:
+            raise WorkingsError(f"Two tasks or arms would share the folder {folder!r}. Rename one.")

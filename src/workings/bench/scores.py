@@ -1,0 +1,93 @@
+"""A run's score and the judge's ledger. Both sit beside the journal, out of the agent's reach."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from workings.bench.grid import FORMAT, read_stored
+from workings.core.budget import Usage
+from workings.core.record import Record
+from workings.core.state import State
+from workings.store import RunFolder
+
+SCORE = "score.json"
+LEDGER = "judging.jsonl"
+
+
+class UnscoredError(Exception):
+    """The judge or the evaluator failed. That says nothing about the work, and is never a zero."""
+
+
+class Draw(Record):
+    """One judging of a deliverable. `parts` are the figures behind its value."""
+
+    value: float | None
+    parts: dict[str, float | None] = Field(default_factory=dict)
+    note: str | None = None
+
+
+class Method(Record):
+    """What a score depends on besides the work. `scorer` says whose prompts or code gave it."""
+
+    scorer: Literal["workings", "checkout"]
+    judge: str | None = None
+    draws: int = 1
+    images: int | None = None
+
+    def __str__(self) -> str:
+        if self.judge is None:
+            return "the checkout's evaluator"
+        whose = "Workings' prompts" if self.scorer == "workings" else "the checkout's scorer"
+        images = f", {self.images} images" if self.images else ""
+        return f"{self.judge} with {whose} ({self.draws} draw{'s' * (self.draws > 1)}{images})"
+
+
+class Score(Record):
+    """`value` is the mean of the draws, and None unless all succeeded. `spread` is their range.
+
+    `run_ended` is the time of the ending that was scored, since a run can be resumed afterwards.
+    """
+
+    format: int = FORMAT
+    benchmark: str
+    task: str
+    value: float | None
+    spread: float | None
+    method: Method
+    draws: tuple[Draw, ...]
+    run_ended: str
+
+
+def read_score(run: RunFolder, state: State) -> Score | None:
+    """The score of the run as it stands now."""
+    if not (state.stopped and (run.root / SCORE).is_file()):
+        return None
+    score = read_stored(run.root / SCORE, Score)
+    return score if score.run_ended == state.stopped.at else None
+
+
+class Entry(Record):
+    """A line of the ledger: a call that was paid for, or an answer under its question's hash."""
+
+    format: int = FORMAT
+    usage: Usage | None = None
+    question: str | None = None
+    answer: JsonValue = None
+
+
+def read_ledger(path: Path) -> Iterator[Entry]:
+    for line in path.read_bytes().splitlines() if path.is_file() else ():
+        with suppress(ValueError):  # A line that a crash tore.
+            yield Entry.model_validate_json(line, extra="ignore")
+
+
+def append(path: Path, entry: Entry) -> None:
+    with path.open("a+b") as file:
+        torn = file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
+        file.write(b"\n" * torn + entry.model_dump_json(exclude_none=True).encode() + b"\n")
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,95 @@
+"""Reading `task,arm,score` rows from a table, however it was saved."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from workings.bench.comparison import CONDITIONS, MOST_CELLS, Row
+from workings.core.errors import WorkingsError
+from workings.core.text import clip, printable
+from workings.profiling import Layout
+from workings.profiling.tables import UNREADABLE, RawTable, open_tables
+
+MOST_BYTES = 50_000_000
+LARGEST_NUMBER = 1e100
+_REQUIRED = ("task", "arm", "score")
+_KNOWN = (*_REQUIRED, "seed", "tokens", "cost", *CONDITIONS)
+
+
+def read_scoresheet(path: Path) -> tuple[list[Row], list[str]]:
+    """The rows, and notes on how the file was read."""
+    if not path.is_file() or path.stat().st_size > MOST_BYTES:
+        raise WorkingsError(f"{path} must be a grid, or a file of at most {MOST_BYTES:,} bytes.")
+    tables = open_tables(path)
+    fitting = [table for table in tables if set(_REQUIRED) <= set(_names(table))]
+    if len(fitting) > 1:
+        sheets = ", ".join(str(table.name) for table in fitting)
+        raise WorkingsError(f"{path} has scores on several sheets: {sheets}. Save one as CSV.")
+    if not fitting:
+        found = f"It has {clip(', '.join(tables[0].header), 200)}" if tables else "It has no table"
+        raise WorkingsError(f"{path} needs the columns task, arm and score. {found}.")
+    (table,) = fitting
+    try:
+        rows = list(islice(_rows(table), MOST_CELLS + 1))
+    except UNREADABLE as error:
+        raise WorkingsError(f"{path}: {printable(str(error))}.") from None
+    if not 0 < len(rows) <= MOST_CELLS:
+        raise WorkingsError(f"{path} must have from 1 to {MOST_CELLS:,} rows below its header.")
+    return rows, [printable(f"{path.name}: {note}") for note in table.notes]
+
+
+def _names(table: RawTable) -> list[str]:
+    """`Score (%)` is the score, and `cost_usd` the cost."""
+    return [re.sub(r"\s*\(.*\)$|[_ ]usd$", "", name.strip().lower()) for name in table.header]
+
+
+def _rows(table: RawTable) -> Iterator[Row]:
+    names, seen = _names(table), set()
+    for name in _KNOWN:
+        if sum(bool(re.fullmatch(rf"{name}(_\d+)?", each)) for each in names) > 1:
+            raise ValueError(f"two columns are named {name}; rename one")
+    width = max(at for at, name in enumerate(names, 1) if name != f"column_{at}")
+    for cells in table.rows(fit=False):
+        shown = clip(", ".join(cells), 120)
+        if any(cells[width:]):
+            raise ValueError(
+                f"the row `{shown}` has more cells than the header; quote its commas, or name "
+                "the column"
+            )
+        if cells[:width] == table.header[:width]:  # Files that were joined end to end.
+            continue
+        row = _row(dict(zip(names, map(printable, cells), strict=False)), table.layout, shown)
+        if (row.task, row.arm, row.seed) in seen:
+            raise ValueError(
+                f"{row.task} has two rows for {row.arm}; if they are repeats, tell them apart in "
+                "a column named seed"
+            )
+        seen.add((row.task, row.arm, row.seed))
+        yield row
+
+
+def _row(cells: dict[str, str], layout: Layout, shown: str) -> Row:
+    def number(name: str) -> float | None:
+        if (cell := cells.get(name, "")) in layout.missing or cell == "unscored":
+            return None
+        value = layout.number(cell.strip("$ ") if name == "cost" else cell)
+        if value is None or abs(value) > LARGEST_NUMBER:
+            raise ValueError(
+                f"the {name} in the row `{shown}` is not a number; mend it, or leave it empty"
+            )
+        return value
+
+    if not (cells.get("task") and cells.get("arm")):
+        raise ValueError(f"the row `{shown}` lacks its task or its arm; fill that in")
+    budget = layout.number(cells.get("budget", ""))
+    stated = cells | ({} if budget is None else {"budget": f"{budget:.15g}"})
+    return Row(
+        task=cells["task"],
+        arm=cells["arm"],
+        seed=cells.get("seed") or None,
+        score=number("score"),
+        tokens=number("tokens"),
+        cost_usd=number("cost"),
+        conditions={name: stated[name] for name in CONDITIONS if stated.get(name)},
+    )

@@ -1,0 +1,70 @@
+"""What can be compared: grids, and files of scores."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from workings.bench.cells import CellStatus, survey
+from workings.bench.comparison import Comparison, Row, compare_rows
+from workings.bench.grid import GridFolder
+from workings.core.errors import WorkingsError
+
+
+def compare(*sources: Path, baseline: str | None = None, vary: Collection[str] = ()) -> Comparison:
+    """Compares the arms of a grid, which may be running, or of a file.
+
+    Among several sources, an arm is named SOURCE/ARM. `vary` names conditions that may differ.
+    """
+    if len({source.resolve().stem for source in sources}) < len(sources):
+        raise WorkingsError("Two sources have the same name, which their arms take. Rename one.")
+    rows: list[Row] = []
+    notes: list[str] = []
+    for source in sources:
+        own, remarks = _read(source)
+        prefix = f"{source.resolve().stem}/" * (len(sources) > 1)
+        rows += (replace(row, arm=prefix + row.arm) for row in own)
+        notes += remarks
+    return compare_rows(rows, baseline, vary, notes)
+
+
+def compare_cells(cells: Iterable[CellStatus]) -> Comparison:
+    rows, notes = _rows(cells)
+    return compare_rows(rows, notes=notes)
+
+
+def _read(source: Path) -> tuple[list[Row], list[str]]:
+    if not source.exists():
+        raise WorkingsError(f"{source} does not exist. Name a grid, or a file of scores.")
+    if source.is_dir():
+        folder = GridFolder(source.resolve())
+        return _rows(survey(folder, folder.load()))
+    from workings.bench.scoresheet import read_scoresheet
+
+    return read_scoresheet(source)
+
+
+def _rows(cells: Iterable[CellStatus]) -> tuple[list[Row], list[str]]:
+    rows, spreads, unconfined = [], [], 0
+    for cell in cells:
+        unconfined += cell.isolation == "none"
+        spreads += [] if cell.spread is None else [cell.spread]
+        metered = cell.usage.tokens or cell.usage.cost_usd is not None
+        rows.append(
+            Row(
+                task=cell.task,
+                arm=cell.arm,
+                seed=str(cell.seed),
+                score=cell.score,
+                tokens=cell.usage.tokens if metered else None,
+                cost_usd=cell.usage.cost_usd,
+                conditions=cell.conditions,
+                why=cell.problem or f"it is {cell.state}",
+            )
+        )
+    notes = []
+    if spreads:
+        usual, most = sum(spreads) / len(spreads), max(spreads)
+        notes.append(f"A cell's draws spread by {usual:.3g} on average, and by {most:.3g} at most.")
+    if unconfined:
+        notes.append(f"Cells that ran without a sandbox, with the answers in reach: {unconfined}.")
+    return rows, notes

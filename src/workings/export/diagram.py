@@ -1,0 +1,204 @@
+"""The method diagram: a `mermaid` block in the report, laid out in ranks and drawn as a picture."""
+
+import base64
+import io
+import textwrap
+import warnings
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import mean
+from typing import TYPE_CHECKING
+
+from workings.auditing.document import Document
+from workings.core.report import NOTICE, NOTICE_LINES
+from workings.core.text import printable
+from workings.export.flowchart import Arrow, Flowchart, read_flowchart
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_DIAGRAMS = 5
+# In points.
+_FONT, _CHAR, _LINE, _PAD, _GAP, _RANK_GAP = 9, 5.4, 11.5, 8, 16, 13
+_INK, _LINES = "#1f2328", "#5f666d"
+_FILLS = {"[(": "#e6f2ea", "[/": "#e6f2ea", "{": "#fbf1dc", "{{": "#fbf1dc"}
+
+
+def with_diagrams(document: Document) -> tuple[Document, list[str]]:
+    """The report with its flowcharts as pictures and no line moved, and why any was not drawn."""
+    lines, problems = list(document.lines), []
+    fences = [t for t in document.tokens if t.type == "fence" and t.info.strip() == "mermaid"]
+    for token in fences[:MAX_DIAGRAMS]:
+        start, end = token.map or (0, 0)
+        try:
+            picture = base64.b64encode(draw(read_flowchart(token.content))).decode()
+        except ValueError as error:
+            problems.append(f"Line {start + 1}: The diagram is left as text, because {error}.")
+            continue
+        lead = lines[start].partition(token.markup)[0]
+        image = f"{lead}![The method.](data:image/png;base64,{picture})"
+        lines[start:end] = [image, *[""] * (end - start - 1)]
+    text = "\n".join(lines)
+    noticed = NOTICE + text[NOTICE_LINES:] if document.is_notice(1) else text
+    return Document(document.name, noticed) if fences else document, problems
+
+
+@dataclass(eq=False)
+class Spot:
+    """A box, or a point that an arrow passes. `along` follows the flow, and `side` crosses it."""
+
+    rank: int
+    text: str = ""
+    length: float = 0.0
+    breadth: float = 0.0
+    along: float = 0.0
+    side: float = 0.0
+
+
+def lay_out(chart: Flowchart) -> tuple[dict[str, Spot], list[list[Spot]]]:
+    """Each box, and each arrow's path. Boxes take the even ranks, so that labels fit between."""
+
+    def spot(rank: int, label: str, pad: float) -> Spot:
+        lines = [
+            part for line in label.split("\n") for part in textwrap.wrap(printable(line), most)
+        ]
+        size = (_LINE * len(lines) + 1.5 * pad, _CHAR * max(map(len, lines), default=0) + 2 * pad)
+        return Spot(rank, "\n".join(lines), *(size[::-1] if chart.across else size))
+
+    most, ranks = 14 if chart.across else 24, _ranks(chart)
+    boxes = {name: spot(2 * ranks[name], box.label, _PAD) for name, box in chart.boxes.items()}
+    paths = []
+    for arrow in chart.arrows:
+        first, last = boxes[arrow.source], boxes[arrow.target]
+        step = 1 if last.rank >= first.rank else -1
+        passed = range(first.rank + step, last.rank, step) or [first.rank + 1]
+        between = [spot(rank, arrow.label * (rank == passed[0]), 0) for rank in passed]
+        paths.append([first, *between, last])
+    _place(list(dict.fromkeys([*boxes.values(), *(s for path in paths for s in path)])), paths)
+    return boxes, paths
+
+
+def _ranks(chart: Flowchart) -> dict[str, int]:
+    """The longest way to each box. An arrow that closes a loop does not count."""
+    order: list[str] = []
+    seen: set[str] = set()
+
+    def visit(name: str) -> None:
+        if name not in seen:
+            seen.add(name)
+            for arrow in chart.arrows:
+                if arrow.source == name:
+                    visit(arrow.target)
+            order.insert(0, name)
+
+    targets = {arrow.target for arrow in chart.arrows}
+    for name in sorted(chart.boxes, key=targets.__contains__):
+        visit(name)
+    ranks: dict[str, int] = {}
+    for name in order:
+        earlier = (a.source for a in chart.arrows if a.target == name and a.source in ranks)
+        ranks[name] = max((ranks[source] + 1 for source in earlier), default=0)
+    return ranks
+
+
+def _place(spots: list[Spot], paths: list[list[Spot]]) -> None:
+    rows: dict[int, list[Spot]] = defaultdict(list)
+    near: dict[Spot, list[Spot]] = defaultdict(list)
+    for spot in sorted(spots, key=lambda spot: spot.rank):
+        rows[spot.rank].append(spot)
+    for one, other in (pair for path in paths for pair in pairwise(path)):
+        near[one].append(other)
+        near[other].append(one)
+    along = 0.0
+    for row in rows.values():
+        length = max(spot.length for spot in row)
+        for spot in row:
+            spot.along = along + length / 2
+        along += length + _RANK_GAP
+    for step in (1, -1, 1, -1, 1):
+        for rank, row in list(rows.items())[::step]:
+            led = {s: [n.side for n in near[s] if n.rank == rank - step] or [s.side] for s in row}
+            _spread(row, {spot: mean(sides) for spot, sides in led.items()})
+
+
+def _spread(row: list[Spot], wanted: dict[Spot, float]) -> None:
+    """Puts each spot as near to its wish as its neighbours in the row allow."""
+    row.sort(key=wanted.__getitem__)
+    edge = float("-inf")
+    for spot in row:
+        spot.side = max(wanted[spot], edge + spot.breadth / 2)
+        edge = spot.side + spot.breadth / 2 + _GAP
+    drift = mean(spot.side - wanted[spot] for spot in row)
+    for spot in row:
+        spot.side -= drift
+
+
+def draw(chart: Flowchart) -> bytes:
+    from matplotlib.figure import Figure
+    from matplotlib.patches import FancyBboxPatch
+
+    boxes, paths = lay_out(chart)
+    spots = {*boxes.values(), *(spot for path in paths for spot in path)}
+    corners = [
+        _point(chart, s.along + sign * s.length / 2, s.side + sign * s.breadth / 2)
+        for s in spots
+        for sign in (-1, 1)
+    ]
+    (left, right), (top, bottom) = ((min(v) - 8, max(v) + 8) for v in zip(*corners, strict=True))
+    figure = Figure(figsize=((right - left) / 72, (bottom - top) / 72))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(bottom, top))
+    axes.set_axis_off()
+    for name, box in boxes.items():
+        corner = _point(chart, box.along - box.length / 2, box.side - box.breadth / 2)
+        opening = chart.boxes[name].opening
+        style = f"round,pad=0,rounding_size={10 if opening[0] == '(' else 3}"
+        size, fill = _point(chart, box.length, box.breadth), _FILLS.get(opening, "#eaf1f9")
+        axes.add_patch(FancyBboxPatch(corner, *size, boxstyle=style, fc=fill, ec=_LINES, lw=0.7))
+    for arrow, path in zip(chart.arrows, paths, strict=True):
+        _draw_arrow(axes, chart, arrow, path)
+    for spot in (spot for spot in spots if spot.text):
+        label = {"bbox": {"fc": "white", "ec": "none", "pad": 1}, "size": _FONT - 1, "c": _LINES}
+        axes.text(
+            *_point(chart, spot.along, spot.side),
+            spot.text,
+            {"ha": "center", "va": "center", "parse_math": False},
+            **(label if spot.rank % 2 else {"size": _FONT, "c": _INK}),  # type: ignore[arg-type]
+        )
+    dpi = min(220, 4000 / max(figure.get_size_inches()))
+    with warnings.catch_warnings(action="ignore"):  # A glyph that the font lacks.
+        figure.savefig(picture := io.BytesIO(), format="png", dpi=dpi, metadata={"Software": None})
+    return picture.getvalue()
+
+
+def _point(chart: Flowchart, along: float, side: float) -> tuple[float, float]:
+    return (along, side) if chart.across else (side, along)
+
+
+def _draw_arrow(axes: "Axes", chart: Flowchart, arrow: Arrow, path: list[Spot]) -> None:
+    from matplotlib.patches import FancyArrowPatch
+    from matplotlib.path import Path
+
+    def port(box: Spot, toward: Spot, shift: float) -> tuple[float, float]:
+        reach = box.breadth / 3
+        lean = max(-reach, min(reach, (toward.side - box.side) / 3 + shift))
+        return box.along + box.length / 2 * (1 if toward.rank > box.rank else -1), box.side + lean
+
+    loop = 8 * (path[0] is path[-1])
+    inner = ((spot.along, spot.side) for spot in path[1:-1])
+    points = [port(path[0], path[1], -loop), *inner, port(path[-1], path[-2], loop)]
+    curve = [points[0]]
+    for (along, side), (to_along, to_side) in pairwise(points):
+        middle = (along + to_along) / 2
+        curve += [(middle, side), (middle, to_side), (to_along, to_side)]
+    codes = [Path.MOVETO, *[Path.CURVE4] * (len(curve) - 1)]
+    axes.add_patch(
+        FancyArrowPatch(
+            path=Path([_point(chart, *point) for point in curve], codes),
+            arrowstyle="-|>" if arrow.pointed else "-",
+            mutation_scale=8,
+            color=_LINES,
+            linewidth=0.8,
+            linestyle=(0, (3, 2)) if arrow.dashed else "-",
+        )
+    )

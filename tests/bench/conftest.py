@@ -1,0 +1,32 @@
+import pytest
+from bench.checkouts import Farm, write
+from model_server import ModelServer
+
+# At this price each answer of the scripted model, with its 50 output tokens, costs one dollar.
+DOLLAR_A_CALL = "[tariff]\ninput = 0\noutput = 20000\n"
+
+
+@pytest.fixture
+def farm(tmp_path, monkeypatch, has_sandbox):
+    monkeypatch.chdir(tmp_path)
+    return Farm(tmp_path, confined=has_sandbox)
+
+
+@pytest.fixture
+def judge(tmp_path):
+    """A scripted model as judge. `flags` choose it, for one draw."""
+    with ModelServer() as server:
+        settings = f'model = "umpire"\nbase_url = "{server.serve()}/v1"\n{DOLLAR_A_CALL}'
+        file = write(tmp_path, {"judge.toml": settings}) / "judge.toml"
+        server.flags = ["--judge", file, "--draws", 1, "--max-judge-cost", 20]
+        yield server
+
+
+@pytest.fixture
+def model(tmp_path):
+    """A scripted model behind the api agent. `flags` choose it."""
+    with ModelServer() as server:
+        file = write(tmp_path, {"model.toml": DOLLAR_A_CALL}) / "model.toml"
+        agent = ["--agent", "api", "--model", "hand", "--base-url", f"{server.serve()}/v1"]
+        server.flags = [*agent, "--config", file]
+        yield server
