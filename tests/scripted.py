@@ -20,10 +20,18 @@ from workings.core.steps import Failure
 from workings.sandbox import by_line, run
 from workings.store import read_events
 
+PLAIN = str(Path(__file__).with_name("plain.toml"))
 PLAN = json.dumps(
     {
         "summary": "Compare the mean yield of the two plots.",
-        "hypotheses": [{"statement": "Yield differs by plot.", "test": "Compare the means."}],
+        "hypotheses": [
+            {
+                "id": "H1",
+                "statement": "Yield differs by plot.",
+                "test": "Compare the means.",
+                "decision_rule": "They differ, or they do not.",
+            }
+        ],
         "steps": ["Average the yield in each plot."],
     }
 )
@@ -142,7 +150,7 @@ class Bench:
         return self
 
     def settings(self, **changes):
-        usual = {"agent": "scripted", "approve": "auto", "sandbox": self.confined}
+        usual = {"agent": "scripted", "approve": "auto", "sandbox": self.confined, "recipe": PLAIN}
         return usual | {"agent_command": shlex.join(["bash", str(self.script)])} | changes
 
     def run(self, **changes):
@@ -152,7 +160,7 @@ class Bench:
         """For the real command, with the same script as its `command` agent."""
         agent = ["--agent", "command", "--agent-command", self.settings()["agent_command"]]
         unconfined = [] if self.confined else ["--no-sandbox"]
-        return ["run", self.task, "--out", self.out, *agent, *unconfined, *more]
+        return ["run", self.task, "--out", self.out, "--recipe", PLAIN, *agent, *unconfined, *more]
 
     @property
     def events(self):

@@ -8,18 +8,24 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from workings.api.audit import Audit, audit
-    from workings.api.runs import approve, resume, revise, run, stop
+    from workings.api.back import Preview, fork, redo, rollback
+    from workings.api.runs import approve, instruct, resume, revise, run, stop
     from workings.api.status import Status, status
     from workings.core.errors import WorkingsError
 
 __all__ = [
     "Audit",
+    "Preview",
     "Status",
     "WorkingsError",
     "approve",
     "audit",
+    "fork",
+    "instruct",
+    "redo",
     "resume",
     "revise",
+    "rollback",
     "run",
     "status",
     "stop",
@@ -28,7 +34,8 @@ __all__ = [
 # Loaded on first use, so that the command starts quickly.
 _HOMES = {
     "workings.api.audit": ("Audit", "audit"),
-    "workings.api.runs": ("approve", "resume", "revise", "run", "stop"),
+    "workings.api.back": ("Preview", "fork", "redo", "rollback"),
+    "workings.api.runs": ("approve", "instruct", "resume", "revise", "run", "stop"),
     "workings.api.status": ("Status", "status"),
     "workings.core.errors": ("WorkingsError",),
 }

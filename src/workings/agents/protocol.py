@@ -1,6 +1,6 @@
 """What the engine asks of an agent, and what it offers one."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 from pydantic import JsonValue
 
 from workings.core.budget import Usage
+from workings.core.hypotheses import Hypothesis
 from workings.core.steps import Execution, Failure
 from workings.core.task import Task
 from workings.sandbox import Sandbox
@@ -39,11 +40,13 @@ class Harness(Protocol):
 class Call:
     """One request. `prompt` is whole, so it also serves when `conversation` cannot be continued.
 
-    `schema` is the JSON Schema of the reply, where one is wanted; the prompt states it too, and the
-    engine validates. `results` holds the latest structured reply of each earlier capability, and
-    `feedback` what people asked for at gates, oldest first; the prompt names both. `transcript` is
-    the file to which the agent's raw output is appended. `search` is `workings search`, where the
-    step may use it.
+    `result` names the kind of reply, where one is wanted, and `schema` is its JSON Schema; the
+    prompt states it too, and the engine validates. The prompt also names what the next fields
+    hold: the earlier `results` that this capability reads, the frozen `hypotheses` and the ids of
+    the `exploratory` ones, and the `feedback` that people gave, oldest first.
+
+    `transcript` is the file to which the agent's raw output is appended. `search` is `workings
+    search`, where the step may use it. A `light` call is routine, and wants the least reasoning.
     """
 
     prompt: str
@@ -58,6 +61,10 @@ class Call:
     model: str | None = None
     conversation: str | None = None
     schema: Mapping[str, JsonValue] | None = None
+    result: str | None = None
+    hypotheses: Sequence[Hypothesis] | None = None
+    exploratory: Collection[str] = ()
+    light: bool = False
 
     @property
     def workspace(self) -> Path:

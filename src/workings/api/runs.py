@@ -1,25 +1,29 @@
 """Starting, continuing and steering a run. Each function returns the status that results."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from workings.api.settings import apply, apply_file, load_settings
 from workings.api.status import Status, status
 from workings.api.tasks import Paths, load_task
 from workings.core.errors import WorkingsError
+from workings.core.recipe import CheckUse
 from workings.core.settings import Settings
 from workings.core.task import Task
+from workings.core.verdicts import Comment
 from workings.engine import launch
-from workings.engine.amending import amend
-from workings.engine.gates import decide
+from workings.engine.amending import amend, producer
+from workings.engine.deciding import decide, send_instruction
 from workings.engine.pausing import pause_for_user
 from workings.engine.run import hold
 from workings.engine.watcher import Watcher
-from workings.recipes import load_recipe
+from workings.recipes import recipe_for, select_skills
 from workings.store import RunFolder, is_live
 
 _STOP_PATIENCE = 60.0
+# What the first event has resolved.
+_FIXED = ("recipe", "rigor", "critics", "host", "skills", "pin_skills", "withhold_skills")
 
 
 def run(
@@ -29,11 +33,13 @@ def run(
     question: str | None = None,
     data: Paths = (),
     papers: Paths = (),
+    project: str | Path | None = None,
+    style: str | Path | None = None,
     config: str | Path | None = None,
     **settings: object,
 ) -> Status:
     """Runs a study until it ends, pauses or waits at a gate. Settings are named as in TOML."""
-    loaded = load_task(task, question, data, papers)
+    loaded = load_task(task, question, data, papers, project, style)
     return start_watched(loaded, out, load_settings(settings, config), Watcher())
 
 
@@ -47,9 +53,28 @@ def approve(run: str | Path) -> Status:
     return decide_gate(run, None)
 
 
-def revise(run: str | Path, feedback: str) -> Status:
-    """Asks for the step at a waiting gate again. `resume` then goes on."""
-    return decide_gate(run, feedback)
+def revise(
+    run: str | Path,
+    feedback: str = "",
+    *,
+    suggestion: int | None = None,
+    comments: Mapping[str, str] | None = None,
+) -> Status:
+    """Asks for the step at a waiting gate again. `resume` then goes on.
+
+    `suggestion` picks one of the step's own, from 1. `comments` maps passages to remarks on them.
+    """
+    pairs = (comments or {}).items()
+    quoted = [Comment.model_construct(file="", quote=quote, text=text) for quote, text in pairs]
+    return decide_gate(run, feedback, comments=quoted, suggestion=suggestion)
+
+
+def instruct(run: str | Path, text: str) -> Status:
+    """Leaves word for the run's next step, and those after it. The run may be live."""
+    if (now := status(run)).stop_reason in ("finished", "stagnation"):
+        raise WorkingsError(f"{run} has finished. To change it, use `workings redo`.")
+    send_instruction(RunFolder.existing(run), text)
+    return now
 
 
 def stop(run: str | Path) -> Status:
@@ -72,15 +97,23 @@ def amend_rubric(run: str | Path, rubric: Path, reason: str) -> Status:
     with hold(RunFolder.existing(run), Watcher()) as held:
         if held.state.result("rubric") is None:
             raise WorkingsError(f"{run} has no rubric to amend yet.")
-        amend(held, "rubric", rubric, reason)
+        amend(held, producer(held.state.recipe, "rubric"), rubric, reason)
     return status(run)
 
 
-def start_watched(task: Task, out: str | Path, settings: Settings, watcher: Watcher) -> Status:
+def start_watched(
+    task: Task,
+    out: str | Path,
+    settings: Settings,
+    watcher: Watcher,
+    checks: Sequence[CheckUse] = (),
+) -> Status:
+    """`checks` are more than the recipe's own, to hold its report to."""
     root = Path(out).expanduser().resolve()
-    recipe = load_recipe(settings.recipe)
+    recipe = recipe_for(settings).checking(checks)
     try:
-        launch.start(root, task, recipe, settings, watcher)
+        skills = select_skills(recipe, settings, task.text)
+        launch.start(root, task, recipe, skills, settings, watcher)
     except OSError as error:
         raise WorkingsError(f"The run cannot be started in {out}: {error}.") from None
     return status(root)
@@ -92,13 +125,20 @@ def resume_watched(
     with hold(RunFolder.existing(run), watcher) as held:
         before = held.state.settings
         settings = apply(apply_file(before, Path(config)) if config else before, changes)
-        if settings.recipe != before.recipe:
-            raise WorkingsError(f"A run keeps its recipe, {before.recipe}. Start a new one.")
+        for name in (name for name in _FIXED if getattr(settings, name) != getattr(before, name)):
+            raise WorkingsError(f"A run keeps its {name.replace('_', ' ')}. Start a new one.")
         launch.resume(held, settings)
     return status(run)
 
 
-def decide_gate(run: str | Path, feedback: str | None, seen: int | None = None) -> Status:
+def decide_gate(
+    run: str | Path,
+    feedback: str | None,
+    *,
+    comments: Sequence[Comment] = (),
+    suggestion: int | None = None,
+    version: int | None = None,
+) -> Status:
     with hold(RunFolder.existing(run), Watcher()) as held:
-        decide(held, feedback, seen)
+        decide(held, feedback, comments=comments, suggestion=suggestion, version=version)
     return status(run)

@@ -61,13 +61,23 @@ def _spelled(fields: Mapping[str, object]) -> dict[str, object]:
     given = {name.replace("-", "_"): value for name, value in fields.items() if value is not None}
     if isinstance(line := given.get("agent_command"), str):
         given["agent_command"] = anchor(line)
-    if isinstance(python := given.get("python"), str | Path) and "/" in str(python):
-        given["python"] = str(Path(python).expanduser().absolute())
-    if isinstance(rubric := given.get("rubric"), str | Path):
-        given["rubric"] = str(Path(rubric).expanduser().absolute())
-    if isinstance(paths := given.get("expose"), list | tuple):
-        given["expose"] = [str(Path(str(path)).expanduser().absolute()) for path in paths]
+    # These are paths only if they look like one, and otherwise names.
+    for name, mark in {"python": "/", "host_python": "/", "host": ".toml"}.items():
+        if isinstance(value := given.get(name), str | Path) and mark in str(value):
+            given[name] = _absolute(value)
+    for name in ("rubric", "host_path"):
+        if isinstance(value := given.get(name), str | Path):
+            given[name] = _absolute(value)
+    for name in ("expose", "hide", "skills"):
+        if isinstance(paths := given.get(name), list | tuple):
+            given[name] = list(map(_absolute, paths))
+    if isinstance(until := given.get("until"), int):
+        given["until"] = str(until)
     return given
+
+
+def _absolute(path: object) -> str:
+    return str(Path(str(path)).expanduser().absolute())
 
 
 def _overlay(fields: dict[str, Any], changes: Mapping[str, object]) -> dict[str, Any]:
@@ -77,4 +87,6 @@ def _overlay(fields: dict[str, Any], changes: Mapping[str, object]) -> dict[str,
         fields = fields | AgentChoice().model_dump()
     elif given.get("model", fields["model"]) != fields["model"] and fields["model"]:
         fields = fields | {"tariff": None}
+    if isinstance(critics := given.get("critics"), Mapping):
+        given["critics"] = {**fields.get("critics", {}), **critics}
     return fields | given

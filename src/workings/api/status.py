@@ -4,27 +4,39 @@ from pathlib import Path
 from typing import Literal
 
 from workings.core.budget import Limits, Usage
+from workings.core.demands import demands
 from workings.core.record import Record
-from workings.core.settings import Isolation
+from workings.core.scorecard import CriticScore, scorecard
+from workings.core.settings import Isolation, Rigor
 from workings.core.state import State, fold
-from workings.core.steps import Failure, Outcome, StopReason
+from workings.core.steps import Failure, Outcome, Route, StopReason
 from workings.core.verdicts import Finding, Judgement
+from workings.core.visits import stale
 from workings.store import RunFolder, is_live, read_events
 
 RunState = Literal["running", "waiting", "complete", "incomplete", "unavailable", "interrupted"]
 
 
 class StepStatus(Record):
-    """A step has no outcome while it is running."""
+    """A step has no outcome while it is running.
+
+    It is `stale`, with its approval and verdicts, once it is undone or what it read has changed.
+    """
 
     index: int
     capability: str
     outcome: Outcome | None
     prompt_chars: int
+    stale: bool
+    route: Route | None
 
 
 class Status(Record):
-    """What `workings status --json` prints."""
+    """What `workings status --json` prints.
+
+    `criteria` are the rubric's, and `demands` the critics' findings and obligations. `evidence` is
+    the audit's summary of the numbers and the replay.
+    """
 
     state: RunState
     stop_reason: StopReason | None
@@ -34,8 +46,13 @@ class Status(Record):
     report: Path | None
     findings: tuple[Finding, ...]
     criteria: tuple[Judgement, ...]
+    hypotheses: tuple[Judgement, ...]
+    demands: tuple[Judgement, ...]
+    evidence: str
+    scorecard: tuple[CriticScore, ...]
     run: Path
     recipe: str
+    rigor: Rigor
     agent: str
     limits: Limits
     elapsed_seconds: float
@@ -46,9 +63,14 @@ def status(run: str | Path) -> Status:
     """The state of a run, which may be live in another process."""
     folder = RunFolder.existing(run)
     live = is_live(folder.journal)
-    state = fold(read_events(folder.journal))
+    return status_of(folder, fold(read_events(folder.journal)), live)
+
+
+def status_of(folder: RunFolder, state: State, live: bool) -> Status:
     stopped, report = state.stopped, folder.workspace / state.recipe.product
-    latest = state.steps[-1].findings if state.steps else ()
+    verdicts = state.final_verdicts or (state.last.verdicts if state.last else {})
+    latest = (finding for verdict in verdicts.values() for finding in verdict.findings)
+    audited, outdated = verdicts.get("audit"), stale(state)
     return Status(
         state=_run_state(state, live),
         stop_reason=stopped.stop_reason if stopped else None,
@@ -58,14 +80,21 @@ def status(run: str | Path) -> Status:
                 capability=step.capability,
                 outcome=step.outcome or (None if live else "interrupted"),
                 prompt_chars=step.prompt_chars,
+                stale=step.index in outdated,
+                route=step.route,
             )
-            for step in state.steps
+            for step in state.history
         ),
         usage=state.usage,
         isolation=state.isolation,
         report=report if report.is_file() else None,
         findings=stopped.findings if stopped else tuple(latest),
-        criteria=state.judgements,
+        criteria=state.judgements("rubric"),
+        hypotheses=state.judgements("hypothesis"),
+        demands=tuple(owed.judgement for owed in demands(state)),
+        evidence=audited.summary if audited else "",
+        scorecard=tuple(scorecard(state)),
+        rigor=state.recipe.rigor,
         run=folder.root,
         recipe=state.recipe.name,
         agent=state.settings.agent,

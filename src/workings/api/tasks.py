@@ -15,7 +15,14 @@ _STATEMENTS = ("task.md", "task_info.json", "instructions.md")
 Paths = str | Path | Sequence[str | Path]
 
 
-def load_task(source: str | Path | None, question: str | None, data: Paths, papers: Paths) -> Task:
+def load_task(
+    source: str | Path | None,
+    question: str | None,
+    data: Paths,
+    papers: Paths,
+    project: str | Path | None = None,
+    style: str | Path | None = None,
+) -> Task:
     """Each argument that is given replaces that part of the folder."""
     inside: dict[str, Path] = {}
     statement = None
@@ -42,6 +49,8 @@ def load_task(source: str | Path | None, question: str | None, data: Paths, pape
         question=text,
         data=_existing(data or inside.get("data", ()), "The data"),
         papers=_existing(papers or shelves, "The paper"),
+        project=_existing(project, "The project")[0] if project else None,
+        style=_existing(style, "The folder of your papers")[0] if style else None,
         descriptions={} if data else descriptions,
     )
 

@@ -9,9 +9,21 @@ __all__ = ["CHECKS", "Check", "Scene", "find_check"]
 CHECKS = {
     "audit": "workings.checks.audit:audit",
     "citations": "workings.checks.citations:citations",
+    "contract": "workings.checks.contract:contract",
+    "executions": "workings.checks.executions:executions",
+    "ratchet": "workings.checks.ratchet:ratchet",
+    "table": "workings.checks.table:table",
+    "verdicts": "workings.checks.verdicts:verdicts",
+    "writeup": "workings.checks.writeup:writeup",
+    # The critics, which call an agent.
+    "adversary": "workings.checks.adversary:adversary",
     "criteria": "workings.checks.criteria:criteria",
     "critique": "workings.checks.critique:critique",
-    "executions": "workings.checks.executions:executions",
+    "crux": "workings.checks.voices:crux",
+    "ideation": "workings.checks.voices:ideation",
+    "panel": "workings.checks.reviewers:panel",
+    "reviewer": "workings.checks.reviewers:reviewer",
+    "second": "workings.checks.reviewers:second",
 }
 
 

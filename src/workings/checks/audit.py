@@ -5,6 +5,7 @@
 
 from workings.auditing import Examination, Study
 from workings.auditing.history import History
+from workings.auditing.summary import overview
 from workings.auditing.workspace import Workspace
 from workings.checks.protocol import Scene
 from workings.core.replay import Replay
@@ -27,7 +28,10 @@ def audit(scene: Scene) -> Verdict:
     if wanted and not held_back and _is_worth_replaying(examination, replay):
         replay = _replay(scene, examination, history)
         found = examination.conclude(replay)
-    return Verdict.of(list(found.findings)).model_copy(update={"replay": replay})
+    summary = " ".join(f"{topic}: {text}." for topic, text in overview(found).items())
+    return Verdict.of(list(found.findings)).model_copy(
+        update={"replay": replay, "summary": summary}
+    )
 
 
 def _is_worth_replaying(examination: Examination, earlier: Replay | None) -> bool:

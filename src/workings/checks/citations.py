@@ -5,8 +5,7 @@ from workings.core.layout import BIBLIOGRAPHY, PAPERS, REPORT
 from workings.core.report import is_agents
 from workings.core.state import State
 from workings.core.verdicts import Verdict
-from workings.literature import Library, bibtex, check_citations, read_papers
-from workings.literature.references import find_references
+from workings.literature import Library, bibtex, check_citations, find_references, read_papers
 from workings.store import RunFolder, read_text
 
 _LEAST_SECONDS = 1.0

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from pydantic import JsonValue
-
 from workings.checks.evidence import Evidence
 from workings.checks.protocol import Scene
 from workings.core.events import Amended
@@ -21,8 +19,9 @@ def criteria(scene: Scene) -> Verdict:
     """Refuted while any criterion is unmet. Only those that the study needs are errors."""
     if (stored := scene.state.result("rubric")) is None:
         return Verdict(result="inconclusive")
-    rubric, evidence = Rubric.model_validate(stored), Evidence(scene)
+    rubric, evidence = Rubric.model_validate(stored, extra="ignore"), Evidence(scene)
     earlier = [j for checked in scene.state.checked for j in checked.verdict.judgements]
+    earlier = [judgement for judgement in earlier if judgement.kind == "rubric"]
     kept = {each.id: _reusable(each, earlier, evidence) for each in rubric.criteria}
     opinions = _review(scene, [each for each in rubric.criteria if not kept[each.id]], evidence)
     judgements = tuple(
@@ -68,22 +67,27 @@ def _review(scene: Scene, due: list[Criterion], evidence: Evidence) -> dict[str,
     ids = [criterion.id for criterion in due]
     if not (due and evidence.has_report):
         return dict.fromkeys(ids, "there is no report")
-    faults: JsonValue = {each.id: clip("; ".join(evidence.faults(each)), 150) for each in due}
-    reply = scene.ask({"subject": faults})
+    faults = {each.id: clip("; ".join(evidence.faults(each)), 150) for each in due}
+    (reply,) = scene.ask(Review, {"subject": faults})
     if isinstance(reply, Failure):
         return dict.fromkeys(ids, f"not judged: {reply.message.rstrip('.')}")
-    opinions = {opinion.criterion: opinion for opinion in Review.model_validate(reply).opinions}
+    opinions = {opinion.criterion: opinion for opinion in reply.opinions}
     return {name: opinions.get(name, "the reviewer passed over it") for name in ids}
 
 
 def _judge(criterion: Criterion, opinion: Opinion | str, evidence: Evidence) -> Judgement:
     """Code has the last word: a reviewer cannot pass what is missing or cite what is not there."""
     faults = list(evidence.faults(criterion))
-    named = {"criterion": criterion.id, "title": criterion.title, "priority": criterion.priority}
+    named = Judgement(
+        criterion=criterion.id,
+        title=criterion.title,
+        priority=criterion.priority,
+        result="inconclusive",
+    )
     result: Literal["supported", "refuted", "inconclusive"]
     if isinstance(opinion, str):  # It gets no basis, so it is judged when that becomes possible.
         result = "refuted" if faults or not evidence.has_report else "inconclusive"
-        return Judgement(**named, result=result, gap="; ".join([*faults, opinion]))
+        return named.model_copy(update={"result": result, "gap": "; ".join([*faults, opinion])})
     cited = tuple(
         Passage(file=each.file.partition("#")[0].removeprefix("./"), quote=each.quote)
         for each in opinion.evidence
@@ -96,7 +100,7 @@ def _judge(criterion: Criterion, opinion: Opinion | str, evidence: Evidence) -> 
     if against or opinion.verdict == "unmet":
         result = "refuted"
     return Judgement(
-        **named,
+        **named.model_dump(exclude_unset=True, exclude={"result"}),
         result=result,
         infeasible=result == "supported" and opinion.verdict == "infeasible",
         evidence=cited,

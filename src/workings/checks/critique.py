@@ -7,11 +7,10 @@ from workings.core.verdicts import Finding, Verdict
 
 
 def critique(scene: Scene) -> Verdict:
-    reply = scene.ask({})
+    (reply,) = scene.ask(Critique, {})
     if isinstance(reply, Failure):
         return Verdict(result="inconclusive")
     findings = tuple(
-        Finding(kind="critique", severity="warning", message=problem)
-        for problem in Critique.model_validate(reply).problems
+        Finding(kind="critique", severity="warning", message=problem) for problem in reply.problems
     )
     return Verdict(result="refuted" if findings else "supported", findings=findings)

@@ -8,17 +8,15 @@ from fnmatch import fnmatchcase
 from urllib.parse import unquote
 
 from workings.auditing.numbers import parse, trace
+from workings.checks.anchors import SHORTEST_QUOTE, holds
 from workings.checks.protocol import Scene
-from workings.core.layout import BIBLIOGRAPHY, CODE, CRITERIA, DATA, OPEN_PROBLEMS, OUTPUTS, REPORT
+from workings.core.layout import CODE, DATA, DELIVERED, OUTPUTS, REPORT
 from workings.core.report import is_agents
-from workings.core.result import folded
 from workings.core.rubric import Criterion
 from workings.core.verdicts import Passage
 from workings.store import read_text
 
-SHORTEST_QUOTE = 12
 _WORK = (f"{CODE}/", f"{OUTPUTS}/", "report/")
-_OURS = (BIBLIOGRAPHY, CRITERIA, OPEN_PROBLEMS)
 
 
 class Evidence:
@@ -30,7 +28,7 @@ class Evidence:
         self.work = {
             path: entry.content
             for path, entry in entries.items()
-            if entry.size and path.startswith(_WORK) and path not in _OURS
+            if entry.size and path.startswith(_WORK) and path not in DELIVERED
         }
         supplied = scene.store.files(scene.state.prepared.supplied) if scene.state.prepared else {}
         self._data = {path for path in supplied if path.startswith(f"{DATA}/")}
@@ -39,7 +37,7 @@ class Evidence:
         self._cited: set[str] = set()
         self._contradicted: set[str] = set()
         if report and self.has_report:
-            self._cited.update(_targets(report))
+            self._cited.update(link_targets(report))
             for number in trace(workspace, workspace / REPORT, scene.state.task.text).numbers:
                 if number.evidence:
                     wrong = number.status == "contradicted"
@@ -73,8 +71,7 @@ class Evidence:
             yield "no passage of the report is quoted"
 
     def _holds(self, passage: Passage) -> bool:
-        text, quote = read_text(self._workspace, passage.file) or "", folded(passage.quote)
-        return quote in folded(text) or (passage.file == REPORT and quote in folded(_shown(text)))
+        return holds(read_text(self._workspace, passage.file) or "", passage.quote)
 
     def basis(self, criterion: Criterion, paths: Iterable[str]) -> str:
         hashes = {path: self.work.get(path) for path in sorted(paths)}
@@ -82,19 +79,10 @@ class Evidence:
         return hashlib.sha256(content.encode()).hexdigest()
 
 
-def _targets(report: str) -> Iterator[str]:
+def link_targets(report: str) -> Iterator[str]:
+    """The workspace path of each file that the report links or shows."""
     for block in parse(report):
         for token in block.children or ():
             if target := token.attrGet("href") or token.attrGet("src"):
                 path = unquote(str(target).partition("#")[0])
                 yield posixpath.normpath(posixpath.join(posixpath.dirname(REPORT), path))
-
-
-def _shown(report: str) -> str:
-    """The report as it reads, with each link reduced to its text."""
-    lines = (
-        "".join(token.content or " " * token.type.endswith("break") for token in block.children)
-        for block in parse(report)
-        if block.children
-    )
-    return " ".join(lines)

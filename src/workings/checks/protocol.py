@@ -1,15 +1,20 @@
 """What a check is given."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from pydantic import JsonValue
 
+from workings.core.result import Result
 from workings.core.state import State
 from workings.core.steps import Failure, Step
 from workings.core.verdicts import Verdict
 from workings.sandbox import Sandbox
 from workings.store import RunFolder, Store
+
+Variables = Mapping[str, object]
+R = TypeVar("R", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -17,8 +22,7 @@ class Scene:
     """A workspace at `snapshot`, after `step` or, with no step, as the run delivers it.
 
     A check leaves the workspace as it is. Slow work must fit in `seconds`, which may be zero, and
-    end once `stopped()` is true. A critic calls `ask` with its template's variables, and gets the
-    reply of an agent that has a fresh context and can only read.
+    end once `stopped()` is true.
     """
 
     folder: RunFolder
@@ -30,7 +34,23 @@ class Scene:
     sandbox: Sandbox
     seconds: float
     stopped: Callable[[], bool]
-    ask: Callable[[Mapping[str, JsonValue]], JsonValue | Failure]
+    consult: Callable[[Sequence[Variables]], list[JsonValue | Failure]]
+
+    def ask(self, kind: type[R], *voices: Variables) -> list[R | Failure]:
+        """A reply for each set of template variables, from agents that work side by side.
+
+        Each has a fresh context and can only read.
+        """
+        replies = self.consult(voices)
+        return [r if isinstance(r, Failure) else kind.model_validate(r) for r in replies]
+
+    @property
+    def earlier(self) -> Mapping[str, Verdict]:
+        """What the checks before this one said of the same work."""
+        return self.step.verdicts if self.step else self.state.final_verdicts
+
+    def table(self, option: str) -> dict[str, JsonValue]:
+        return value if isinstance(value := self.options.get(option), dict) else {}
 
 
 Check = Callable[[Scene], Verdict]

@@ -1,10 +1,23 @@
 """The list of commands. Each imports what it needs only when it runs."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from workings.cli import audit, bench, doctor, mcp, profile, recipes, rubric, runs, search, studio
+from workings.cli import (
+    audit,
+    back,
+    bench,
+    doctor,
+    mcp,
+    profile,
+    recipes,
+    rubric,
+    runs,
+    search,
+    studio,
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -31,13 +44,17 @@ def workings(
     """Drive a coding agent through a study, and get a report that shows its workings."""
 
 
-for command in (
+_COMMANDS: tuple[Callable[..., None], ...] = (
     runs.run,
     runs.resume,
     runs.status,
     runs.approve,
     runs.revise,
+    runs.instruct,
     runs.stop,
+    back.redo,
+    back.rollback,
+    back.fork,
     audit.audit,
     profile.profile,
     search.search,
@@ -48,6 +65,7 @@ for command in (
     mcp.mcp,
     *studio.COMMANDS,
     *bench.COMMANDS,
-):
+)
+for command in _COMMANDS:
     app.command()(command)
 app.command("exec", context_settings={"allow_interspersed_args": False})(runs.execute)

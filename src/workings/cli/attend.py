@@ -11,7 +11,7 @@ from workings.cli.summary import console, short, show
 from workings.core.errors import WorkingsError
 from workings.core.state import fold
 from workings.core.text import clip, printable
-from workings.engine.gates import Gate, waiting_gate
+from workings.engine.deciding import Gate, waiting_gate
 from workings.store import RunFolder, read_events
 
 _EXITS = {"complete": 0, "incomplete": 1, "waiting": 3, "unavailable": 4}
@@ -34,10 +34,19 @@ def attend(status: Status, *, as_json: bool) -> int:
 
 def _show_gate(gate: Gate, folder: RunFolder) -> None:
     out = console(stderr=True)
-    out.print(f"\nStep {gate.step.index}, {gate.step.capability}, waits for you.\n", style="bold")
-    out.print(Markdown(clip(gate.result, 20_000), hyperlinks=False), soft_wrap=False)
+    subject = "The report" if gate.final else f"Step {gate.step.index}, {gate.step.capability},"
+    out.print(f"\n{subject} waits for you.\n", style="bold")
+    out.print(Markdown(printable(clip(gate.result, 20_000)), hyperlinks=False), soft_wrap=False)
     changes = [f"{change}: {path}" for path, change in gate.changes.items()]
-    for title, lines in (("Files", changes or ["none changed"]), ("Problems", gate.problems)):
+    route = None if gate.final else gate.step.route
+    chosen = route and route.target and route.proposed and not route.refusal
+    sections = {
+        "Files": changes or ["none changed"],
+        "Problems": gate.problems,
+        "The critics say": gate.advice,
+        "Next": [f"{route.target}: {route.reason}"] if route and chosen else [],
+    }
+    for title, lines in sections.items():
         if lines:
             out.print(f"\n{title}", style="bold")
             more = [f"and {len(lines) - _LINES_SHOWN:,} more"] * (len(lines) > _LINES_SHOWN)
@@ -49,10 +58,12 @@ def _show_gate(gate: Gate, folder: RunFolder) -> None:
 
 def _ask(status: Status, gate: Gate) -> Status:
     out, feedback = console(stderr=True), None
+    picks = [str(number) for number in range(1, len(gate.suggestions) + 1)]
+    question = "(a)pprove, (r)evise" + f", take suggestion {'/'.join(picks)}" * bool(picks)
     try:
-        answer = ""
-        while not answer or not any(w.startswith(answer) for w in ("approve", "revise", "stop")):
-            answer = Prompt.ask("(a)pprove, (r)evise or (s)top", console=out).strip().lower()
+        answer, words = "", ("approve", "revise", "stop", *picks)
+        while not answer or not any(word.startswith(answer) for word in words):
+            answer = Prompt.ask(f"{question} or (s)top", console=out).strip().lower()
         while answer[0] == "r" and not feedback:
             feedback = Prompt.ask("What should change", console=out).strip()
     except (KeyboardInterrupt, EOFError):
@@ -61,7 +72,8 @@ def _ask(status: Status, gate: Gate) -> Status:
     if answer[0] == "s":
         return stop(status.run)
     try:
-        decide_gate(status.run, feedback, seen=gate.step.index)
+        pick = int(answer) if answer in picks else None
+        decide_gate(status.run, feedback, suggestion=pick, version=gate.version)
     except WorkingsError as error:  # A faulty edit, or another face decided first.
         out.print(printable(str(error)), style="red")
         return read_status(status.run)

@@ -9,7 +9,9 @@ from workings.core.errors import WorkingsError
 def mcp(papers: Papers = None, block: Block = None, offline: Offline = False) -> None:
     """Serve search, profile and audit to an MCP client, over stdin and stdout."""
     if find_spec("mcp") is None:
-        raise WorkingsError("The MCP server is an extra. Run: pip install 'workings[mcp]'")
+        raise WorkingsError(
+            "The MCP server is an extra. In the Workings folder: pip install '.[mcp]'"
+        )
     from workings.api.mcp import server
 
     server(open_library(papers, block, offline)).run("stdio")

@@ -19,7 +19,9 @@ Agent = Annotated[
 Model = Annotated[str | None, Option(metavar="NAME", help="The agent's model.")]
 AgentCommand = Annotated[str | None, Option(metavar="CMD", help="The agent's program.")]
 BaseUrl = Annotated[str | None, Option(metavar="URL", help="The model server's address.")]
-Approve = Annotated[str | None, Option(metavar="human|auto", help="Who holds the gates. [human]")]
+Approve = Annotated[
+    str | None, Option(metavar="WHO", help="Gates: human (default), agent or auto.")
+]
 MaxCost = Annotated[float | None, Option(metavar="USD", help="Cap on money. [10]")]
 MaxTokens = Annotated[int | None, Option(metavar="N", help="Cap on tokens. [20 million]")]
 MaxSteps = Annotated[int | None, Option(metavar="N", help="Cap on steps. [30]")]
@@ -34,6 +36,7 @@ Question = Annotated[str | None, Option(metavar="TEXT", help="What to find out."
 Data = Annotated[list[Path] | None, Option(metavar="PATH", help="Data; repeatable.")]
 Papers = Annotated[list[Path] | None, Option(metavar="PATH", help="Papers; repeatable.")]
 Rubric = Annotated[Path | None, Option(metavar="FILE", help="Your own rubric, as JSON.")]
+Until = Annotated[str | None, Option(metavar="STAGE", help="Pause after this stage.")]
 
 
 def given_settings(context: typer.Context) -> dict[str, object]:
@@ -42,4 +45,10 @@ def given_settings(context: typer.Context) -> dict[str, object]:
 
     given = {name: value for name, value in context.params.items() if name in Settings.model_fields}
     given["offline"] = given["offline"] or None
-    return given | {"sandbox": False if context.params["no_sandbox"] else None}
+    switched = {"with_critic": True, "without_critic": False}
+    critics = {name: on for flag, on in switched.items() for name in context.params.get(flag) or ()}
+    given = {name: value for name, value in given.items() if value not in ((), [])}
+    return given | {
+        "critics": critics or None,
+        "sandbox": False if context.params["no_sandbox"] else None,
+    }

@@ -72,7 +72,7 @@ class Progress(Watcher):
         if (state := self._state) is None:
             return ""
         seconds = state.elapsed + time.monotonic() - self._state_at
-        doing = state.steps[-1].capability if state.steps else "preparing"
+        doing = state.last.capability if state.last else "preparing"
         self._spinner.text = Text(f"{doing}: {spending(state.usage, seconds, state.limits)}")
         activity = Text(f"  {self._activity}", style="dim")
         activity.truncate(self._out.width - 1, overflow="ellipsis")
@@ -83,10 +83,15 @@ def _describe(event: ev.Event, state: State) -> str | None:
     match event:
         case ev.RunStarted() | ev.RunResumed():
             model = f" ({state.settings.model})" if state.settings.model else ""
-            who = f"Recipe {state.recipe.name}, agent {state.settings.agent}{model}"
+            who = f"Recipe {state.recipe.name}, rigor {state.recipe.rigor}"
+            who += f", agent {state.settings.agent}{model}"
             return f"{who}. Limits: {state.limits}."
         case ev.StepStarted(move=move):
-            why = {"retry": f"attempt {move.attempt}", "feedback": "with your feedback"}
+            why = {
+                "retry": f"attempt {move.attempt}",
+                "feedback": "with feedback",
+                "polish": "polish",
+            }
             why["closing"] = f"closing on the {move.closing} limit"
             cause = f" ({why[move.cause]})" if move.cause in why else ""
             return f"Step {event.step}: {move.capability}{cause}"
@@ -98,8 +103,13 @@ def _describe(event: ev.Event, state: State) -> str | None:
             spent = spending(state.usage, state.elapsed, state.limits)
             return f"  {event.outcome}{failure} [{spent}]"
         case ev.Checked(verdict=verdict) if verdict.result == "refuted":
-            errors = sum(finding.severity == "error" for finding in verdict.findings)
-            return f"  {event.check}: {errors} error{'s' * (errors != 1)}"
+            count = len(verdict.findings or verdict.demands)
+            return f"  {event.check}: {count} problem{'s' * (count != 1)}"
+        case ev.Routed(proposed=str(move)) if event.refusal or len(event.offered) > 1:
+            said = f"refused, since {event.refusal}" if event.refusal else clip(event.reason, 200)
+            return f"  next, {move}: {said}"
+        case ev.GateDecided(decision=decision) if decision.by == "agent":
+            return f"  review: {clip(decision.feedback or decision.withheld or 'approved', 300)}"
         case ev.RestoreStarted():
-            return f"Restoring the better report of step {event.step}"
+            return f"Restoring the better draft of step {event.step}"
     return None

@@ -27,6 +27,7 @@ from workings.cli.options import (
     Rubric,
     Run,
     TaskFolder,
+    Until,
     given_settings,
 )
 
@@ -38,8 +39,24 @@ def run(
     question: Question = None,
     data: Data = None,
     papers: Papers = None,
+    project: Annotated[Path | None, Option(metavar="DIR", help="Earlier work to build on.")] = None,
+    style: Annotated[Path | None, Option(metavar="DIR", help="Your own papers, for style.")] = None,
     recipe: Annotated[str | None, Option(metavar="NAME", help="See `recipes`. [study]")] = None,
+    rigor: Annotated[
+        str | None, Option(metavar="LEVEL", help="fast, standard (default), thorough or max.")
+    ] = None,
+    with_critic: Annotated[
+        list[str] | None, Option("--with", metavar="CRITIC", help="Add one to the level.")
+    ] = None,
+    without_critic: Annotated[
+        list[str] | None, Option("--without", metavar="CRITIC", help="Leave one out.")
+    ] = None,
+    until: Until = None,
     rubric: Rubric = None,
+    skills: Annotated[list[Path] | None, Option(metavar="DIR", help="SKILL.md folders.")] = None,
+    host: Annotated[str | None, Option(metavar="NAME", help="The host for n0 to r3.")] = None,
+    host_python: Annotated[str | None, Option(metavar="PATH", help="The host's Python.")] = None,
+    host_path: Annotated[Path | None, Option(metavar="DIR", help="The host's checkout.")] = None,
     agent: Agent = None,
     model: Model = None,
     agent_command: AgentCommand = None,
@@ -63,7 +80,7 @@ def run(
     from workings.cli.attend import attend
     from workings.cli.progress import Progress
 
-    loaded = load_task(task, question, data or (), papers or ())
+    loaded = load_task(task, question, data or (), papers or (), project, style)
     settings = load_settings(given_settings(context), config)
     with Progress() as progress:
         result = start_watched(loaded, out, settings, progress)
@@ -79,6 +96,7 @@ def resume(
     deadline: Deadline = None,
     idle_timeout: IdleTimeout = None,
     approve: Approve = None,
+    until: Until = None,
     agent: Agent = None,
     model: Model = None,
     agent_command: AgentCommand = None,
@@ -115,13 +133,29 @@ def approve(run: Run, as_json: Json = False) -> None:
 
 
 def revise(
-    run: Run, text: Annotated[str, Argument(help="What to change.")], as_json: Json = False
+    run: Run,
+    text: Annotated[str, Argument(help="What to change.", show_default=False)] = "",
+    pick: Annotated[int | None, Option(metavar="N", help="Take the step's Nth suggestion.")] = None,
+    on: Annotated[str | None, Option(metavar="QUOTE", help="The passage that it is about.")] = None,
+    as_json: Json = False,
 ) -> None:
     """Send the step at a waiting gate back, with feedback."""
     from workings.api.runs import revise
     from workings.cli.summary import show_decision
 
-    show_decision("The feedback is saved.", revise(run, text), as_json=as_json)
+    comments = {} if on is None else {on: text}
+    result = revise(run, "" if comments else text, suggestion=pick, comments=comments)
+    show_decision("The feedback is saved.", result, as_json=as_json)
+
+
+def instruct(
+    run: Run, text: Annotated[str, Argument(help="What to tell it.")], as_json: Json = False
+) -> None:
+    """Leave word for a run's next step."""
+    from workings.api.runs import instruct
+    from workings.cli.summary import show_decision
+
+    show_decision("The next step will be told.", instruct(run, text), as_json=as_json)
 
 
 def stop(run: Run, as_json: Json = False) -> None:
@@ -132,8 +166,11 @@ def stop(run: Run, as_json: Json = False) -> None:
     show(stop(run), as_json=as_json)
 
 
-def execute(command: Annotated[list[str], Argument(help="The command, after `--`.")]) -> None:
+def execute(
+    command: Annotated[list[str], Argument(help="The command, after `--`.")],
+    slurm: Annotated[bool, Option("--slurm", help="Run it as a job on the cluster.")] = False,
+) -> None:
     """Inside a run: run an experiment and record it."""
     from workings.sandbox.exec_client import execute
 
-    raise typer.Exit(execute(command))
+    raise typer.Exit(execute(command, slurm=slurm))

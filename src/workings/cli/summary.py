@@ -45,9 +45,17 @@ def show(status: Status, *, as_json: bool, steps: bool = False) -> None:
     """With JSON on stdout, the summary goes to stderr."""
     out = console(stderr=as_json)
     for step in status.steps if steps else ():
-        out.print(f"{step.index:>3}. {step.capability}: {step.outcome or 'running'}")
-    if status.criteria:
-        out.print(_criteria(status.criteria), soft_wrap=False)
+        outcome = (step.outcome or "running") + " (stale)" * step.stale
+        out.print(f"{step.index:>3}. {step.capability}: {outcome}")
+    if judged := (*status.hypotheses, *status.criteria, *status.demands):
+        out.print(_criteria(judged), soft_wrap=False)
+    if status.evidence:
+        out.print(printable(status.evidence))
+    for score in (
+        each for each in status.scorecard if each.usage.tokens or each.changed is not None
+    ):
+        name, calls, _, _, cost, _, _, changed = score.cells
+        out.print(f"Critic {name}: calls {calls}, cost {cost}; {changed}")
     for finding in status.findings[:_FINDINGS_SHOWN]:
         label = (f"{finding.severity}: ", _STYLES.get(finding.severity, "yellow"))
         out.print(Text.assemble(label, printable(clip(str(finding), 600))))
@@ -73,7 +81,8 @@ def _criteria(judgements: Sequence[Judgement]) -> Table:
     table = Table("Criterion", "Priority", "Verdict", "Evidence", box=box.SIMPLE_HEAD)
     for each in judgements:
         files = "\n".join(dict.fromkeys(passage.file for passage in each.evidence))
-        cells = (clip(f"{each.criterion} {each.title}", 120), each.priority, each.standing, files)
+        verdict = each.standing + " (exploratory)" * each.exploratory
+        cells = (clip(f"{each.criterion} {each.title}", 120), each.priority, verdict, files)
         table.add_row(*(Text(printable(cell)) for cell in cells))
     return table
 

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from workings.core.record import Record
 
 Cap = Literal["cost", "tokens", "steps", "deadline"]
+CAPS: tuple[Cap, ...] = ("cost", "tokens", "steps", "deadline")
 
 _UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = r"(\d+(?:\.\d+)?)\s*(d(?:ays?)?|h(?:rs?|ours?)?|m(?:ins?|inutes?)?|s(?:ecs?|econds?)?)\s*"
@@ -52,6 +53,14 @@ class Usage(Record):
             output_tokens=self.output_tokens + other.output_tokens,
             cost_usd=None if mine is None or theirs is None else round(mine + theirs, 10),
         )
+
+
+class Tally(Record):
+    """What counts against the caps on cost, tokens and time."""
+
+    cost_usd: float = 0.0
+    tokens: int = 0
+    seconds: float = 0.0
 
 
 class Limits(Record):

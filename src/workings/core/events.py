@@ -4,11 +4,23 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
+from workings.core.asides import Answer, Choice
 from workings.core.budget import Limits, Usage
+from workings.core.hypotheses import Hypothesis
 from workings.core.recipe import Recipe
 from workings.core.record import Record
 from workings.core.settings import Isolation, Settings
-from workings.core.steps import Contract, Decision, Execution, Failure, Move, Outcome, StopReason
+from workings.core.skills import Skill
+from workings.core.steps import (
+    Contract,
+    Decision,
+    Execution,
+    Failure,
+    Move,
+    Outcome,
+    Route,
+    StopReason,
+)
 from workings.core.task import Task
 from workings.core.verdicts import Finding, Verdict
 
@@ -33,6 +45,7 @@ class RunStarted(Stamped):
     limits: Limits
     isolation: Isolation
     given: dict[str, JsonValue] = Field(default_factory=dict)
+    skills: tuple[Skill, ...] = ()
 
 
 class RunResumed(Stamped):
@@ -45,13 +58,15 @@ class RunResumed(Stamped):
 class Prepared(Stamped):
     """`supplied` is a snapshot of the data and papers. `linked` are the files left in place.
 
-    `papers` has a reference to each supplied paper, by its key.
+    `papers` has a reference to each supplied paper, by its key. `project` lists the kinds of
+    evidence that an adopted project has.
     """
 
     type: Literal["prepared"] = "prepared"
     supplied: str
     linked: tuple[str, ...] = ()
     papers: dict[str, str] = Field(default_factory=dict)
+    project: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
 
 
@@ -69,6 +84,7 @@ class Spent(Stamped):
     step: int
     usage: Usage
     model: str | None = None
+    consultation: int | None = None
 
 
 class CallFailed(Stamped):
@@ -105,6 +121,10 @@ class StepFinished(Stamped):
     reply: str = ""
     result: JsonValue = None
     conversation: str | None = None
+    choice: Choice | None = None
+    answers: tuple[Answer, ...] = ()
+    tampered: tuple[str, ...] = ()
+    rewritten: int | None = None
 
 
 class Searched(Stamped):
@@ -118,13 +138,17 @@ class Searched(Stamped):
 
 
 class Consulted(Stamped):
-    """A check is calling an agent. That is charged to the run, and is not a step."""
+    """A check or a router is calling an agent. That is charged to the run, and is not a step.
+
+    One that the budget could not pay for is `skipped`.
+    """
 
     type: Literal["consulted"] = "consulted"
     step: int
     check: str
     capability: str
     prompt_chars: int
+    skipped: bool = False
 
 
 class Amended(Stamped):
@@ -134,6 +158,28 @@ class Amended(Stamped):
     capability: str
     result: JsonValue
     reason: str
+
+
+class Frozen(Stamped):
+    """All the hypotheses that the study is held to. Each event after the first is an amendment."""
+
+    type: Literal["frozen"] = "frozen"
+    step: int
+    hypotheses: tuple[Hypothesis, ...]
+    reason: str = ""
+
+
+class Routed(Stamped, Route):
+    type: Literal["routed"] = "routed"
+    step: int
+
+
+class Instructed(Stamped):
+    """A person's word for the steps to come. `id` is its name in the inbox."""
+
+    type: Literal["instructed"] = "instructed"
+    id: str
+    text: str
 
 
 class Checked(Stamped):
@@ -149,21 +195,29 @@ class Checked(Stamped):
 class GateOpened(Stamped):
     type: Literal["gate_opened"] = "gate_opened"
     step: int
+    final: bool = False
 
 
 class GateDecided(Stamped):
     type: Literal["gate_decided"] = "gate_decided"
     step: int
     decision: Decision
+    final: bool = False
 
 
 class RestoreStarted(Stamped):
-    """`replaced` is the snapshot that the workspace had, which stays in the store."""
+    """The workspace goes back to `snapshot`, and the run to the end of `step`, or 0 for its start.
+
+    `replaced` is the snapshot that the workspace had, which stays in the store. `then` is the move
+    to make from there. Restoring the `best` draft leaves the route where it was.
+    """
 
     type: Literal["restore_started"] = "restore_started"
     step: int
     snapshot: str
     replaced: str
+    why: Literal["best", "polish", "rollback", "redo", "fork"] = "best"
+    then: Move | None = None
 
 
 class RestoreFinished(Stamped):
@@ -191,6 +245,9 @@ Event = Annotated[
     | Searched
     | Consulted
     | Amended
+    | Frozen
+    | Routed
+    | Instructed
     | Checked
     | GateOpened
     | GateDecided

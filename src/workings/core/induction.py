@@ -1,13 +1,12 @@
 """The three results that lead up to a rubric: goals, grounding and a survey of the data."""
 
 from collections.abc import Iterable, Iterator
-from typing import Self
 
 from pydantic import Field
 
 from workings.core.layout import DATA
 from workings.core.record import Record
-from workings.core.result import Known, Result, folded, refuse, repeated
+from workings.core.result import Known, Result, folded, repeated
 
 MOST_GOALS = 12
 FEWEST_PAPERS, MOST_PAPERS = 5, 7
@@ -22,9 +21,9 @@ class Goal(Record):
 class Goals(Result):
     goals: tuple[Goal, ...] = Field(min_length=1, max_length=MOST_GOALS)
 
-    def settle(self, known: Known) -> Self:
-        refuse(goal_flaws(self.goals, known))
-        return self
+    def flaws(self, known: Known) -> Iterator[str]:
+        yield from super().flaws(known)
+        yield from goal_flaws(self.goals, known)
 
 
 def goal_flaws(goals: tuple[Goal, ...], known: Known) -> Iterator[str]:
@@ -39,7 +38,7 @@ def goal_flaws(goals: tuple[Goal, ...], known: Known) -> Iterator[str]:
 
 def standing_goals(known: Known) -> tuple[Goal, ...]:
     goals = known.results.get("goals")
-    return Goals.model_validate(goals).goals if goals else ()
+    return Goals.model_validate(goals, extra="ignore").goals if goals else ()
 
 
 def _coverage(named: Iterable[str], known: Known) -> Iterator[str]:
@@ -52,6 +51,11 @@ def missing_sources(sources: Iterable[str], known: Known) -> Iterator[str]:
     for source in dict.fromkeys(sources):
         if not (known.has(source) or known.has(f"{DATA}/{source}")):
             yield f"the data source {source!r} does not exist; give a path such as {DATA}/NAME"
+
+
+def unknown_papers(keys: Iterable[str], known: Known) -> Iterator[str]:
+    for key in sorted(set(keys) - set(known.papers)):
+        yield f"{key!r} is not the key of a paper that was supplied or found by a search"
 
 
 class GoalNotes(Record):
@@ -71,19 +75,12 @@ class Grounding(Result):
     shortfall: str = Field("", description=f"Why there are fewer than {FEWEST_PAPERS}, if so")
     notes: tuple[GoalNotes, ...] = Field(min_length=1)
 
-    def settle(self, known: Known) -> Self:
-        cited = {*self.core_papers, *(key for notes in self.notes for key in notes.papers)}
-        flaws = [
-            *_coverage((notes.goal for notes in self.notes), known),
-            *(
-                f"{key!r} is not the key of a paper that was supplied or found by a search"
-                for key in sorted(cited - set(known.papers))
-            ),
-        ]
+    def flaws(self, known: Known) -> Iterator[str]:
+        yield from _coverage((notes.goal for notes in self.notes), known)
+        cited = (key for notes in self.notes for key in notes.papers)
+        yield from unknown_papers((*self.core_papers, *cited), known)
         if len(set(self.core_papers)) < FEWEST_PAPERS and not self.shortfall.strip():
-            flaws.append(f"name at least {FEWEST_PAPERS} core papers, or explain the shortfall")
-        refuse(flaws)
-        return self
+            yield f"name at least {FEWEST_PAPERS} core papers, or explain the shortfall"
 
 
 class GoalSurvey(Record):
@@ -96,8 +93,6 @@ class GoalSurvey(Record):
 class Survey(Result):
     goals: tuple[GoalSurvey, ...] = Field(min_length=1)
 
-    def settle(self, known: Known) -> Self:
-        sources = (source for each in self.goals for source in each.data_sources)
-        covered = (each.goal for each in self.goals)
-        refuse([*_coverage(covered, known), *missing_sources(sources, known)])
-        return self
+    def flaws(self, known: Known) -> Iterator[str]:
+        yield from _coverage((each.goal for each in self.goals), known)
+        yield from missing_sources((s for each in self.goals for s in each.data_sources), known)

@@ -13,3 +13,10 @@ BIBLIOGRAPHY = "report/references.bib"
 RUN_SCRIPT = "code/run.sh"
 TASK = "task.md"
 NOTES = "notes"
+HYPOTHESES = "report/hypotheses.md"
+SCORECARD = "report/scorecard.md"
+SKILLS = f"{NOTES}/skills"
+PROJECT = f"{DATA}/project"
+STYLE = f"{PAPERS}/own"
+# The pages that Workings itself puts beside the report.
+DELIVERED = (BIBLIOGRAPHY, CRITERIA, HYPOTHESES, OPEN_PROBLEMS, SCORECARD)

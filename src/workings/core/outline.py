@@ -2,11 +2,15 @@
 
 from pydantic import JsonValue
 
-_NAMES = ("id", "goal", "title")
+_NAMES = ("id", "goal", "hypothesis", "title")
 
 
 def heading(name: str) -> str:
     return name.replace("_", " ").capitalize()
+
+
+def as_page(name: str, result: JsonValue) -> str:
+    return f"# {heading(name)}\n\n{as_markdown(result)}\n"
 
 
 def as_markdown(result: JsonValue) -> str:
@@ -17,7 +21,9 @@ def as_markdown(result: JsonValue) -> str:
 
 def _filled(value: JsonValue) -> list[tuple[str, JsonValue]]:
     fields = value.items() if isinstance(value, dict) else ()
-    return [(name, part) for name, part in fields if part not in (None, [], "")]
+    return [
+        (name, part) for name, part in fields if part is not False and part not in (None, [], "")
+    ]
 
 
 def _section(value: JsonValue) -> str:

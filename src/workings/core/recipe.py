@@ -1,5 +1,6 @@
 """A recipe: names and parameters that the one loop interprets."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
@@ -7,7 +8,10 @@ from pydantic import Field, JsonValue, model_validator
 from workings.core.layout import NOTES, REPORT
 from workings.core.record import Record
 from workings.core.results import RESULTS
-from workings.core.settings import Role
+from workings.core.settings import Rigor, Role
+
+Topic = Literal["plan", "literature", "code", "experiment", "analysis", "report", "review"]
+Evidence = Literal["hypotheses", "design", "code", "results", "verdicts", "figure", "report"]
 
 
 class CheckUse(Record):
@@ -15,50 +19,98 @@ class CheckUse(Record):
 
     `advise` passes the findings on. `revise` sends the step back while it has attempts left and
     then moves on. `block` sends it back too, and then ends the run. A critic `asks` a capability.
+    An `extra` one sees only a step's last attempt, and never spends the report's reserve.
     """
 
     name: str
     mode: Literal["advise", "revise", "block"] = "advise"
     asks: str | None = None
+    extra: bool = False
     options: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class Capability(Record):
-    """One kind of work. `prompt` is the template's text, so a run never depends on our files.
+    """One kind of work. docs/recipes.md explains each field.
 
-    `view` is its access to the workspace. Work that is sent back goes to `mend` if that is set.
-    The run ends if a `required` capability fails.
+    `prompt` is the template's text, so that a run never depends on our files.
     """
 
     objective: str
     prompt: str
-    role: Role = "worker"
+    role: Role | Literal["host"] = "worker"
     view: Literal["write", "read", "none"] = "write"
     reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
     leaves: tuple[str, ...] = ()
+    makes: tuple[str, ...] = ()
     result: str | None = None
     share: float = Field(1.0, gt=0, le=1)
     attempts: int = Field(1, ge=1, le=10)
+    polish: int = Field(0, ge=0, le=2)
     checks: tuple[CheckUse, ...] = ()
-    mend: str = ""
+    reviser: str = ""
     required: bool = False
+    attacked: bool = False
     gate: bool = False
+    freezes: bool = False
+    needs: tuple[Evidence, ...] = ()
     next: tuple[str, ...] = ()
+    back: tuple[str, ...] = ()
+    mends: tuple[Topic, ...] = ()
+
+    def gives(self, kind: str) -> bool:
+        """Whether its result is of this kind, or includes it."""
+        return self.result is not None and issubclass(RESULTS[self.result], RESULTS[kind])
+
+    def checking(self, checks: Sequence[CheckUse]) -> Self:
+        return self.model_copy(update={"checks": (*self.checks, *checks)})
+
+    def sees(self, capability: str) -> bool:
+        """Whether it is given another capability's result."""
+        return not {f"{NOTES}/", f"{NOTES}/{capability}.md"}.isdisjoint(self.reads)
+
+
+class Routing(Record):
+    """A router and its parameters. docs/recipes.md explains each."""
+
+    router: str = "fixed"
+    policy: Literal["agent", "rule"] = "agent"
+    asks: str | None = None
+    visits: int | None = Field(None, ge=1)
+    total_visits: int | None = Field(None, ge=1)
+    may_go_back: bool = True
+    entries: dict[str, tuple[Evidence, ...]] = Field(default_factory=dict)
+    idle_repeats: int | None = Field(None, ge=1)
+    idle_steps: int | None = Field(None, ge=1)
+    until_clean: bool = False
+    patience: int | None = Field(None, ge=1)
 
 
 class Recipe(Record):
-    """`writer` is the capability that `reserve`, a share of every cap, is kept for."""
+    """`writer` is the capability that `reserve`, a share of every cap, is kept for.
+
+    The last three fields are filled in from the rigor level.
+    """
 
     name: str
     description: str
     variants: tuple[str, ...] = ()
     frame: str
-    router: str = "fixed"
+    routing: Routing = Routing()
     start: str
     writer: str
     reserve: float = Field(0.2, ge=0, lt=1)
+    hard_shares: bool = False
+    contracts: Literal["enforced", "stated", "none"] = "enforced"
+    messages: bool = False
+    skills: bool = False
+    rigor: Rigor = "standard"
     capabilities: dict[str, Capability]
     final: tuple[CheckUse, ...] = ()
+    final_gate: str | None = None
+    reviewers: tuple[CheckUse, ...] = ()
+    crux: CheckUse | None = None
+    light: bool = False
 
     @property
     def product(self) -> str:
@@ -68,20 +120,38 @@ class Recipe(Record):
 
     @property
     def checks(self) -> list[CheckUse]:
-        return [*self.final, *(use for each in self.capabilities.values() for use in each.checks)]
+        own = (use for each in self.capabilities.values() for use in each.checks)
+        return [*self.final, *own, *self.reviewers, *filter(None, [self.crux])]
 
     def producer(self, kind: str) -> str | None:
-        """The capability whose result is of this kind."""
-        return next((name for name, each in self.capabilities.items() if each.result == kind), None)
+        """The first capability whose result is of this kind."""
+        return next((name for name, each in self.capabilities.items() if each.gives(kind)), None)
+
+    def checking(self, checks: Sequence[CheckUse]) -> Self:
+        """This recipe with more checks, on each step that leaves the report and at delivery."""
+        capabilities = {
+            name: each.checking(checks if REPORT in each.leaves else ())
+            for name, each in self.capabilities.items()
+        }
+        final = (*self.final, *checks)
+        return self.model_copy(update={"capabilities": capabilities, "final": final})
+
+    def onward(self, name: str) -> list[str]:
+        """This capability and those that follow it, by first moves."""
+        path = [name]
+        while (after := self.capabilities[path[-1]].next) and after[0] not in path:
+            path.append(after[0])
+        return path
 
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
-        named = [self.start, self.writer, *(use.asks for use in self.checks if use.asks)]
+        named = [self.start, self.writer, self.final_gate, self.routing.asks, *self.routing.entries]
+        named += (use.asks for use in self.checks)
         for capability in self.capabilities.values():
-            named += filter(None, (*capability.next, capability.mend))
+            named += (*capability.next, *capability.back, capability.reviser)
             if capability.result and capability.result not in RESULTS:
                 raise ValueError(f"no result {capability.result!r}; use {', '.join(RESULTS)}")
-        for name in named:
+        for name in filter(None, named):
             if name not in self.capabilities:
                 raise ValueError(f"no capability {name!r}; use {', '.join(self.capabilities)}")
         return self

@@ -1,6 +1,8 @@
 """The base of every value that is stored or printed as JSON."""
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
 class Record(BaseModel):

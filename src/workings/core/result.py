@@ -1,14 +1,17 @@
 """A structured reply, and what it is checked against beyond its shape."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from pydantic import JsonValue
 
 from workings.core.record import Record
+
+if TYPE_CHECKING:
+    from workings.core.hypotheses import Hypothesis
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,7 @@ class Known:
     files: Collection[str] = ()
     results: Mapping[str, JsonValue] = field(default_factory=dict)
     papers: Collection[str] = ()
+    frozen: Sequence["Hypothesis"] | None = None
     by_person: bool = False
 
     def has(self, name: str) -> bool:
@@ -30,14 +34,20 @@ class Known:
 
 
 class Result(Record):
+    @classmethod
+    def is_wanted(cls, known: Known) -> bool:
+        """False if there is nothing to say in it, and so no structured reply is asked for."""
+        return True
+
+    def flaws(self, known: Known) -> Iterator[str]:
+        """Results combine by inheritance, so each adds to those of its bases."""
+        yield from ()
+
     def settle(self, known: Known) -> Self:
         """This result as the run keeps it. Raises ValueError with what is wrong with it."""
+        if found := list(self.flaws(known)):
+            raise ValueError("; ".join(found))
         return self
-
-
-def refuse(flaws: Iterable[str]) -> None:
-    if found := list(flaws):
-        raise ValueError("; ".join(found))
 
 
 def repeated(names: Iterable[str]) -> list[str]:

@@ -4,10 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from workings.core.record import Record
+from workings.core.record import AnyCase, Record
 from workings.core.result import Result
-from workings.core.rubric import AnyCase
-from workings.core.verdicts import Passage
+from workings.core.verdicts import Objection, Passage
 
 Aspect = Literal["experiment", "results", "figure_or_table", "conclusion", "analysis"]
 
@@ -40,3 +39,33 @@ class Quality(Result):
     actionability: Score
     verifiability: Score
     core_coverage: Score
+
+
+class Attack(Result):
+    findings: tuple[Objection, ...] = Field(max_length=8, description="Empty if the work holds")
+
+
+class Assessment(Result):
+    """What one voice says at a gate."""
+
+    decision: Annotated[Literal["approve", "revise"], AnyCase]
+    reason: str = Field(min_length=1)
+    objections: tuple[Objection, ...] = Field((), max_length=8)
+    obligations: tuple[str, ...] = Field(
+        (), max_length=5, description="Later work on condition of which you approve"
+    )
+    confirmed: tuple[str, ...] = Field((), description="Ids of open obligations that are now met")
+
+
+class Idea(Record):
+    statement: str = Field(min_length=1, description="A claim that the data could refute")
+    test: str = Field(min_length=1)
+
+
+class Ideas(Result):
+    ideas: tuple[Idea, ...] = Field(min_length=1, max_length=5, description="The best first")
+
+
+class Advice(Result):
+    answer: str = Field(min_length=1)
+    check: str = Field("", description="The quickest way to find out whether you are right")

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import Field, field_validator
 
 from workings.core.induction import Goal, goal_flaws, missing_sources, standing_goals
-from workings.core.record import Record
-from workings.core.result import Known, Result, refuse, repeated
+from workings.core.record import AnyCase, Record
+from workings.core.result import Known, Result, repeated
 
 MOST_CRITERIA = 40
-AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Priority = Annotated[Literal["high", "medium", "low"], AnyCase]
 
 # The commonest ways to demand an outcome. A condition that allows either outcome passes.
@@ -63,11 +62,11 @@ class Rubric(Result):
         """Detailed rubrics drift from the task's core, so an agent cannot drop or reword a goal."""
         own, standing = self.goals, standing_goals(known)
         goals = (own or standing) if known.by_person else (standing or own)
-        rubric = self.model_copy(update={"goals": goals})
-        refuse([*rubric._flaws(known), *(() if known.by_person else rubric._gaps())])
-        return rubric
+        return Result.settle(self.model_copy(update={"goals": goals}), known)
 
-    def _flaws(self, known: Known) -> Iterator[str]:
+    def flaws(self, known: Known) -> Iterator[str]:
+        yield from super().flaws(known)
+        yield from () if known.by_person else self._gaps()
         if self.goals != standing_goals(known):
             yield from goal_flaws(self.goals, known)
         for name in repeated(criterion.id for criterion in self.criteria):

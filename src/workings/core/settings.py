@@ -7,8 +7,9 @@ from pydantic import Field
 from workings.core.budget import Duration
 from workings.core.record import Record
 
-Role = Literal["worker", "reviewer", "routine"]
+Role = Literal["worker", "reviewer", "routine", "second"]
 Rigor = Literal["fast", "standard", "thorough", "max"]
+Critic = Literal["adversary", "light", "ideation", "crux", "panel", "second"]
 Isolation = Literal["sandbox", "none"]
 
 
@@ -37,7 +38,7 @@ class Settings(AgentChoice):
     """A cap of None is one that the user left to its default."""
 
     recipe: str = "study"
-    approve: Literal["human", "auto"] = "human"
+    approve: Literal["human", "agent", "auto"] = "human"
     roles: dict[Role, AgentChoice] = Field(default_factory=dict)
     max_cost: float | None = Field(None, gt=0, allow_inf_nan=False)
     max_tokens: int | None = Field(None, gt=0)
@@ -51,8 +52,16 @@ class Settings(AgentChoice):
     rubric: str | None = None
     python: str | None = None
     expose: tuple[str, ...] = ()
+    # Folders that stay out of the agent's sight even inside a visible one, such as /opt.
+    hide: tuple[str, ...] = ()
     pass_env: tuple[str, ...] = ()
     rigor: Rigor | None = None
+    critics: dict[Critic, bool] = Field(default_factory=dict)
+    until: str | None = None
+    field: str | None = None
+    skills: tuple[str, ...] = ()
+    pin_skills: tuple[str, ...] = ()
+    withhold_skills: tuple[str, ...] = ()
     host: str = "workings"
     host_python: str | None = None
     host_path: str | None = None
@@ -61,7 +70,7 @@ class Settings(AgentChoice):
     # For each capability, the order in which to offer the moves from it.
     prefer: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
-    def choice(self, role: Role) -> AgentChoice:
+    def choice(self, role: Role | Literal["host"]) -> AgentChoice:
         """Who does a role's work: its own agent, or else the run's."""
         own = {name: getattr(self, name) for name in AgentChoice.model_fields}
-        return self.roles.get(role) or AgentChoice(**own)
+        return self.roles.get("worker" if role == "host" else role) or AgentChoice(**own)

@@ -1,51 +1,125 @@
 """The fold: all that is known about a run, computed from its events."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from pydantic import JsonValue
 
 from workings.core import events as ev
-from workings.core.budget import Usage
-from workings.core.steps import Execution, Failure, Step
-from workings.core.verdicts import Judgement
+from workings.core.budget import Tally, Usage
+from workings.core.steps import Execution, Failure, Move, Route, Step
+from workings.core.verdicts import Judgement, Verdict
+
+
+class Stated(NamedTuple):
+    """A capability's result, as a step gave it or a person changed it after that step."""
+
+    step: int
+    capability: str
+    result: JsonValue
 
 
 class State:
-    """A run after the events applied so far. Only `apply` changes it."""
+    """A run after the events applied so far. Only `apply` changes it.
+
+    `history` has every step. `steps` is the line that leads to the present: going back takes steps
+    off it, with their results and verdicts. Spending and frozen hypotheses never go back.
+    """
 
     def __init__(self, start: ev.RunStarted) -> None:
-        self.task, self.recipe = start.task, start.recipe
+        self.task, self.recipe, self.skills = start.task, start.recipe, start.skills
         self.settings, self.limits, self.isolation = start.settings, start.limits, start.isolation
+        self.given = start.given
         self.elapsed = start.elapsed
         self.usage = Usage(cost_usd=0.0)
         # What the cost cap counts, even when some call's cost is unknown.
         self.priced_usd = 0.0
         self.unpriced = False
+        # Calls in a row that reported no usage at all.
+        self.uncounted = 0
         self.prepared: ev.Prepared | None = None
-        self.steps: list[Step] = []
+        self.history: list[Step] = []
         self.executions: list[Execution] = []
         self.provider_failures: list[Failure] = []
         self.searches: list[ev.Searched] = []
-        self.consultations = 0
-        # Each capability's standing result, and every verdict in order.
-        self.given = start.given
-        self.results = dict(start.given)
+        self.consultations: list[tuple[ev.Consulted, Usage]] = []
+        self.routes: list[ev.Routed] = []
+        self.freezes: list[ev.Frozen] = []
         self.amendments: list[ev.Amended] = []
-        self.checked: list[ev.Checked] = []
-        self.waiting = False
+        self.stated = [Stated(0, name, result) for name, result in start.given.items()]
+        # Each with the step after which it came.
+        self.instructions: list[tuple[int, ev.Instructed]] = []
+        self.checks: list[tuple[int, ev.Checked]] = []
+        # On what the run would deliver, since the last step.
+        self.final_verdicts: dict[str, Verdict] = {}
+        self.gate: ev.GateOpened | None = None
+        # Rises whenever what a gate would show changes.
+        self.version = 0
         self.restoring: ev.RestoreStarted | None = None
         self.restored_step: int | None = None
+        self.ordered: Move | None = None
         self.stopped: ev.RunStopped | None = None
+        self.paused_after = 0
+        self._line: dict[int, None] = {}
+        self._outdone: set[int] = set()
+
+    @property
+    def steps(self) -> list[Step]:
+        return [self.history[index - 1] for index in self._line]
+
+    @property
+    def last(self) -> Step | None:
+        return self.history[self.position - 1] if self._line else None
+
+    @property
+    def position(self) -> int:
+        """The index of the last step on the line, or 0."""
+        return next(reversed(self._line), 0)
+
+    def stands(self, index: int) -> bool:
+        """Whether what a step did is part of the study as it is now."""
+        return index == 0 or (index in self._line and index not in self._outdone)
+
+    @property
+    def waiting(self) -> bool:
+        return self.gate is not None
 
     @property
     def ended(self) -> bool:
         return self.stopped is not None and self.stopped.state in ("complete", "incomplete")
 
     @property
-    def judgements(self) -> tuple[Judgement, ...]:
-        """The latest verdicts on the criteria."""
-        verdicts = (each.verdict for each in reversed(self.checked))
-        return next((verdict.judgements for verdict in verdicts if verdict.judgements), ())
+    def tally(self) -> Tally:
+        return Tally(cost_usd=self.priced_usd, tokens=self.usage.tokens, seconds=self.elapsed)
+
+    @property
+    def results(self) -> dict[str, JsonValue]:
+        """Each capability's standing result."""
+        return {each.capability: each.result for each in self.stated if self.stands(each.step)}
+
+    def latest(self, kind: str) -> Stated | None:
+        """The standing result that is of this kind, or includes it."""
+        capabilities = self.recipe.capabilities
+        standing = (each for each in reversed(self.stated) if self.stands(each.step))
+        return next((each for each in standing if capabilities[each.capability].gives(kind)), None)
+
+    def result(self, kind: str) -> JsonValue:
+        return stated.result if (stated := self.latest(kind)) else None
+
+    @property
+    def checked(self) -> list[ev.Checked]:
+        """Every standing verdict, in order."""
+        return [event for step, event in self.checks if self.stands(step)]
+
+    @property
+    def verdicts(self) -> dict[str, Verdict]:
+        """Each check's latest word on a step."""
+        return {each.check: each.verdict for each in self.checked if each.step is not None}
+
+    def judgements(self, kind: str) -> tuple[Judgement, ...]:
+        """The latest verdicts on the criteria of one kind."""
+        given = (each.verdict.judgements for each in reversed(self.checked))
+        return next((each for each in given if each and each[0].kind == kind), ())
 
     @property
     def papers(self) -> dict[str, str]:
@@ -53,76 +127,121 @@ class State:
         found = {key: title for each in self.searches for key, title in each.papers.items()}
         return found | (self.prepared.papers if self.prepared else {})
 
-    def result(self, kind: str) -> JsonValue:
-        return self.results.get(self.recipe.producer(kind) or "")
-
     def apply(self, event: ev.Event) -> None:
         self.elapsed = event.elapsed
         self._apply_to_run(event)
+        self._apply_to_spending(event)
         self._apply_to_steps(event)
+        self._apply_to_position(event)
         self._apply_to_knowledge(event)
 
     def _apply_to_run(self, event: ev.Event) -> None:
         match event:
             case ev.RunResumed():
                 self.settings, self.limits, self.stopped = event.settings, event.limits, None
-                self.unpriced = False
+                self.unpriced, self.uncounted = False, 0
                 if event.isolation == "none":  # One stretch outside the sandbox marks the run.
                     self.isolation = "none"
             case ev.Prepared():
                 self.prepared = event
+            case ev.RunStopped():
+                self.stopped = event
+                if any(finding.kind == "until" for finding in event.findings):
+                    self.paused_after = self.position
+
+    def _apply_to_spending(self, event: ev.Event) -> None:
+        match event:
             case ev.Spent():
                 self.usage += event.usage
                 self.priced_usd = round(self.priced_usd + (event.usage.cost_usd or 0.0), 10)
                 self.unpriced |= event.usage.cost_usd is None
+                silent = event.usage.cost_usd is None and not event.usage.tokens
+                self.uncounted = self.uncounted + 1 if silent else 0
+                if number := event.consultation:
+                    call, usage = self.consultations[number - 1]
+                    self.consultations[number - 1] = (call, usage + event.usage)
+            case ev.Consulted():
+                self.consultations.append((event, Usage(cost_usd=0.0)))
             case ev.CallFailed():
                 self.provider_failures.append(event.failure)
-            case ev.RestoreStarted():
-                self.restoring, self.restored_step = event, event.step
-            case ev.RestoreFinished():
-                self.restoring = None
-            case ev.RunStopped():
-                self.stopped = event
 
     def _apply_to_steps(self, event: ev.Event) -> None:
         match event:
             case ev.StepStarted():
                 given = event.model_dump(include={"move", "contract", "prompt_chars"})
-                self.steps.append(Step(index=event.step, before=event.snapshot, **given))
-                self.restored_step = None
+                place = {"index": event.step, "parent": self.position, "spent": self.tally}
+                self.history.append(Step(before=event.snapshot, **place, **given))
             case ev.StepFinished():
-                names = ("outcome", "failure", "reply", "result", "conversation")
-                ending = {name: getattr(event, name) for name in names}
+                ending = {name: value for name, value in event if name in Step.model_fields}
                 self._update(event.step, after=event.snapshot, **ending)
             case ev.Checked(step=int(index)):
-                verdicts = {**self.steps[index - 1].verdicts, event.check: event.verdict}
+                verdicts = {**self.history[index - 1].verdicts, event.check: event.verdict}
                 self._update(index, verdicts=verdicts)
-            case ev.GateOpened():
-                self.waiting = True
+            case ev.Checked():
+                self.final_verdicts[event.check] = event.verdict
+            case ev.Routed():
+                self.routes.append(event)
+                route = event.model_dump(include=set(Route.model_fields))
+                self._update(event.step, route=Route(**route))
             case ev.GateDecided():
-                self.waiting, self.stopped = False, None
-                self._update(event.step, decision=event.decision)
+                which = "final_decision" if event.final else "decision"
+                self._update(event.step, **{which: event.decision})
             case ev.ExecutionStarted():
                 self.executions.append(event.execution)
             case ev.ExecutionFinished():
                 self.executions[event.execution.index - 1] = event.execution
 
+    def _apply_to_position(self, event: ev.Event) -> None:
+        match event:
+            case ev.StepStarted():
+                self._line[event.step] = None
+                self.restored_step, self.ordered, self.final_verdicts = None, None, {}
+            case ev.GateOpened():
+                self.gate = event
+                self.version += 1
+            case ev.GateDecided():
+                self.gate, self.stopped = None, None
+            case ev.RestoreStarted(why="best"):
+                self.restoring, self.restored_step = event, event.step
+                self._outdone |= {index for index in self._line if index > event.step}
+            case ev.RestoreStarted():
+                self.restoring = event
+                self._go_back(event)
+            case ev.RestoreFinished():
+                self.restoring = None
+
+    def _go_back(self, event: ev.RestoreStarted) -> None:
+        line, index = [], event.step
+        while index:
+            line.append(index)
+            index = self.history[index - 1].parent
+        self._line = dict.fromkeys(reversed(line))
+        self._outdone.discard(event.step)
+        self.ordered, self.restored_step, self.final_verdicts = event.then, None, {}
+        self.gate, self.stopped, self.paused_after = None, None, 0
+        if event.step and event.then is None:  # Its gate opens again.
+            self._update(event.step, decision=None, final_decision=None)
+
     def _apply_to_knowledge(self, event: ev.Event) -> None:
         match event:
             case ev.StepFinished() if event.result is not None:
-                self.results[self.steps[event.step - 1].capability] = event.result
+                capability = self.history[event.step - 1].capability
+                self.stated.append(Stated(event.step, capability, event.result))
             case ev.Amended():
-                self.results[event.capability] = event.result
+                self.stated.append(Stated(self.position, event.capability, event.result))
                 self.amendments.append(event)
+                self.version += 1
+            case ev.Frozen():
+                self.freezes.append(event)
+            case ev.Instructed():
+                self.instructions.append((self.position, event))
             case ev.Searched():
                 self.searches.append(event)
-            case ev.Consulted():
-                self.consultations += 1
             case ev.Checked():
-                self.checked.append(event)
+                self.checks.append((event.step or self.restored_step or self.position, event))
 
     def _update(self, index: int, **changes: object) -> None:
-        self.steps[index - 1] = self.steps[index - 1].model_copy(update=changes)
+        self.history[index - 1] = self.history[index - 1].model_copy(update=changes)
 
 
 def fold(events: Sequence[ev.Event]) -> State:

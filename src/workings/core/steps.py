@@ -4,9 +4,10 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from workings.core.budget import Cap
+from workings.core.asides import Answer, Choice
+from workings.core.budget import Cap, Tally
 from workings.core.record import Record
-from workings.core.verdicts import Finding, Verdict
+from workings.core.verdicts import Comment, Finding, Verdict
 
 Outcome = Literal["done", "failed", "interrupted"]
 StopReason = Literal["finished", "stagnation", "provider", "user"] | Cap
@@ -15,9 +16,9 @@ StopReason = Literal["finished", "stagnation", "provider", "user"] | Cap
 Permanent = Literal["bad_key", "quota", "setup"]
 Passing = Literal["rate_limit", "outage", "stall"]
 # The agent was reachable and the work failed: `unmet` left out something that the contract
-# requires, `invalid` gave no usable structured reply, `declined` said that it cannot judge, and
-# `stuck` kept repeating itself.
-Failed = Literal["overflow", "crash", "unmet", "invalid", "declined", "stuck"]
+# requires, `invalid` gave no usable structured reply, `declined` said that it cannot judge,
+# `stuck` kept repeating itself, and `share` used up its part of the budget.
+Failed = Literal["overflow", "crash", "unmet", "invalid", "declined", "stuck", "share"]
 FailureKind = Permanent | Passing | Failed | Cap | Literal["stopped"]
 
 
@@ -31,7 +32,7 @@ class Move(Record):
     """What to do next, and why. `closing` names the cap that leaves only the report's reserve."""
 
     capability: str
-    cause: Literal["route", "retry", "feedback", "closing"] = "route"
+    cause: Literal["route", "retry", "feedback", "polish", "closing"] = "route"
     attempt: int = 1
     closing: Cap | None = None
 
@@ -42,22 +43,50 @@ class Contract(Record):
     objective: str
     reads: tuple[str, ...] = ()
     leaves: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
     seconds: float
     cost_usd: float | None = None
     tokens: int | None = None
 
 
 class Decision(Record):
-    """What a gate decided. With feedback the step is done again; without, it stands."""
+    """What a gate decided. With feedback the step is done again; without, the run goes on.
 
-    by: Literal["human", "auto"]
+    `withheld` says why it goes on with no approval.
+    """
+
+    by: Literal["human", "agent", "auto"]
     feedback: str | None = None
+    comments: tuple[Comment, ...] = ()
+    withheld: str | None = None
+
+
+class Route(Record):
+    """Where a run goes after a step. `refusal` says why the proposed move was not taken.
+
+    With no `target` the run ends, for the reason `end`.
+    """
+
+    offered: tuple[str, ...] = ()
+    closed: dict[str, str] = Field(default_factory=dict)
+    proposed: str | None = None
+    reason: str = ""
+    refusal: str | None = None
+    target: str | None = None
+    end: Literal["finished", "stagnation"] = "finished"
 
 
 class Step(Record):
-    """One capability, invoked once, as the journal has it so far."""
+    """One capability, invoked once, as the journal has it so far.
+
+    `parent` is the step that it built on, or 0, and `spent` is what the run had used by then.
+    `rewritten` counts lines that it changed away from the passages that were commented on.
+    """
 
     index: int
+    parent: int
+    spent: Tally
     move: Move
     contract: Contract
     prompt_chars: int
@@ -69,11 +98,27 @@ class Step(Record):
     result: JsonValue = None
     conversation: str | None = None
     verdicts: dict[str, Verdict] = Field(default_factory=dict)
+    choice: Choice | None = None
+    answers: tuple[Answer, ...] = ()
+    tampered: tuple[str, ...] = ()
+    rewritten: int | None = None
+    route: Route | None = None
     decision: Decision | None = None
+    # At the gate before delivery, if the run came to it after this step.
+    final_decision: Decision | None = None
 
     @property
     def capability(self) -> str:
         return self.move.capability
+
+    @property
+    def changed(self) -> bool:
+        return self.after not in (None, self.before)
+
+    @property
+    def sent_back(self) -> Decision | None:
+        """The decision, at either gate, that asked for a revision."""
+        return next((d for d in (self.final_decision, self.decision) if d and d.feedback), None)
 
     @property
     def findings(self) -> list[Finding]:
@@ -98,3 +143,5 @@ class Execution(Record):
     output: str = ""
     changed: tuple[str, ...] = ()
     wrote: str | None = None
+    # Its id on Slurm, if it ran there.
+    job: str | None = None

@@ -45,3 +45,9 @@ def clip(text: str, most: int) -> str:
 def as_prose(text: str) -> str:
     """Text on one line, which Markdown cannot take for markup."""
     return re.sub(r"([\\`*_\[\]<>&$|~#])", r"\\\1", " ".join(printable(text).split()))
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of their words that two texts have in common, from 0 to 1."""
+    mine, theirs = (set(re.findall(r"\w+", text.casefold())) for text in (one, other))
+    return len(mine & theirs) / (len(mine | theirs) or 1)

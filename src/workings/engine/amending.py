@@ -6,12 +6,13 @@ from pathlib import Path
 from pydantic import JsonValue, ValidationError
 
 from workings.core.errors import WorkingsError
-from workings.core.events import Amended
+from workings.core.events import Amended, Frozen
 from workings.core.recipe import Recipe
 from workings.core.record import explain
 from workings.core.result import Known
 from workings.core.results import RESULTS
 from workings.core.text import decode, printable
+from workings.core.validity import frozen, proposed
 from workings.engine import notes
 from workings.engine.invoking import known
 from workings.engine.run import Run
@@ -26,7 +27,8 @@ def producer(recipe: Recipe, kind: str) -> str:
     return name
 
 
-def read_result(path: Path, kind: str, facts: Known) -> JsonValue:
+def read_result(path: Path, recipe: Recipe, name: str, facts: Known) -> JsonValue:
+    kind = recipe.capabilities[name].result or ""
     if not path.is_file() or path.stat().st_size > MAX_RESULT_BYTES:
         raise WorkingsError(f"{path} must be a JSON file of at most {MAX_RESULT_BYTES:,} bytes.")
     try:
@@ -39,25 +41,28 @@ def read_result(path: Path, kind: str, facts: Known) -> JsonValue:
         ) from None
 
 
-def amend(run: Run, kind: str, path: Path, reason: str) -> None:
-    """Replaces a result, unless the file says the same."""
-    name, state = producer(run.state.recipe, kind), run.state
+def amend(run: Run, name: str, path: Path, reason: str) -> None:
+    """Replaces a capability's result, unless the file says the same."""
+    state = run.state
     if state.stopped and state.stopped.stop_reason in ("finished", "stagnation"):
-        raise WorkingsError(f"{run.folder.root} has finished, so its {kind} stays as it is.")
-    if not reason.strip():
+        raise WorkingsError(f"{run.folder.root} has finished, so its {name} stays as it is.")
+    if not (reason := printable(reason).strip()):
         raise WorkingsError("An amendment needs a reason.")
-    result = read_result(path, kind, known(run))
-    if result != state.results.get(name):
-        run.record(Amended(capability=name, result=result, reason=printable(reason)))
-        notes.write_notes(run.folder.workspace, state)
+    result = read_result(path, state.recipe, name, known(run))
+    if result == state.results.get(name):
+        return
+    run.record(Amended(capability=name, result=result, reason=reason))
+    held, now = frozen(state), proposed(state).hypotheses
+    if state.recipe.capabilities[name].gives("hypotheses") and held not in (None, now):
+        run.record(Frozen(step=state.position, hypotheses=now, reason=reason))
+    notes.write_notes(run.folder.workspace, state)
 
 
 def take_edits(run: Run) -> None:
     """At a waiting gate, a person may have edited the workspace's copy of the step's result."""
-    name, workspace = run.state.steps[-1].capability, run.folder.workspace
-    kind, path = run.state.recipe.capabilities[name].result, notes.result_file(name)
-    if kind and read_text(workspace, path) not in (
-        None,
-        notes.as_json(run.state.results.get(name)),
-    ):
-        amend(run, kind, workspace / path, "edited at the gate")
+    state, workspace = run.state, run.folder.workspace
+    if state.last is None or not state.recipe.capabilities[name := state.last.capability].result:
+        return
+    path = notes.result_file(name)
+    if read_text(workspace, path) not in (None, notes.as_json(state.results.get(name))):
+        amend(run, name, workspace / path, "edited at the gate")

@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from itertools import islice
 
 from workings.agents import Agent
-from workings.core.budget import Cap, Limits
+from workings.core.budget import Cap, Limits, Tally
 from workings.core.errors import WorkingsError
 from workings.core.layout import REPORT
 from workings.core.settings import Settings
 from workings.core.state import State
-from workings.core.steps import Contract, Step
+from workings.core.steps import Contract, Move
+from workings.core.visits import counts, round_start
 
-CAPS: tuple[Cap, ...] = ("cost", "tokens", "steps", "deadline")
+# One broken stream should not end a run.
+MOST_UNCOUNTED = 3
 FLAGS: dict[Cap, str] = {
     "cost": "--max-cost",
     "tokens": "--max-tokens",
@@ -58,57 +60,83 @@ def settle_limits(
     return limits, notices
 
 
-def counts(step: Step) -> bool:
-    """A crash, an outage or Ctrl-C does not use up a step."""
-    return step.outcome != "interrupted" or (step.failure is not None and step.failure.kind in CAPS)
-
-
 def has_draft(state: State) -> bool:
-    """Whether the latest step that was done on the route left a report."""
+    """Whether the latest step that was done on the route, and could write, left a report."""
     done = (s for s in reversed(state.steps) if s.outcome == "done" and not s.move.closing)
-    return any(REPORT in step.contract.leaves for step in islice(done, 1))
+    writing = (s for s in done if state.recipe.capabilities[s.capability].view == "write")
+    return any(REPORT in step.contract.leaves for step in islice(writing, 1))
 
 
-def _ceilings(state: State, capability: str) -> Limits:
-    """The caps on one capability's work. The reserve is for writing, or mending, the report."""
-    limits, recipe = state.limits, state.recipe
-    mends = REPORT in recipe.capabilities[capability].leaves and has_draft(state)
-    if capability == recipe.writer or mends or not recipe.reserve:
-        return limits
-    share = 1 - recipe.reserve
+def short_of_the_reserve(state: State) -> Limits:
+    limits, share = state.limits, 1 - state.recipe.reserve
     return Limits(
         cost_usd=limits.cost_usd and round(limits.cost_usd * share, 10),
         tokens=limits.tokens and round(limits.tokens * share),
-        steps=max(limits.steps - 1, 1),
+        steps=max(limits.steps - bool(state.recipe.reserve), 1),
         seconds=limits.seconds * share,
     )
 
 
-def overspent(state: State, elapsed: float, capability: str) -> Cap | None:
-    """The cap that ends a step of this capability now."""
-    ceilings = _ceilings(state, capability)
-    if ceilings.cost_usd is not None and state.priced_usd >= ceilings.cost_usd:
+def ceilings(state: State, capability: str) -> Limits:
+    """The caps on one capability's work. The reserve is for the report and what follows it."""
+    recipe = state.recipe
+    mends = REPORT in recipe.capabilities[capability].leaves and has_draft(state)
+    if mends or capability in recipe.onward(recipe.writer):
+        return state.limits
+    return short_of_the_reserve(state)
+
+
+def share_of(state: State, move: Move, parent: int, spent: Tally) -> Limits | None:
+    """Where a step's share ends, if shares are hard.
+
+    It is that part of what is left for the stages to come, so savings carry forward and going back
+    shrinks each share rather than starving the last.
+    """
+    recipe, limits = state.recipe, state.limits
+    if not recipe.hard_shares or move.closing:
+        return None
+    shares = [recipe.capabilities[name].share for name in recipe.onward(move.capability)]
+    part = shares[0] / sum(shares)
+    if first := round_start(state, move, parent):
+        spent = first.spent
+    return Limits(
+        cost_usd=limits.cost_usd and spent.cost_usd + part * (limits.cost_usd - spent.cost_usd),
+        tokens=limits.tokens and spent.tokens + round(part * (limits.tokens - spent.tokens)),
+        seconds=spent.seconds + part * (limits.seconds - spent.seconds),
+    )
+
+
+def reached(state: State, elapsed: float, caps: Limits) -> Cap | None:
+    """The cap that ends a call now."""
+    if caps.cost_usd is not None and state.priced_usd >= caps.cost_usd:
         return "cost"
     if state.unpriced and state.settings.max_cost:
         return "cost"
-    if ceilings.tokens is not None and state.usage.tokens >= ceilings.tokens:
+    if state.uncounted >= MOST_UNCOUNTED and state.settings.max_tokens:
         return "tokens"
-    return "deadline" if elapsed >= ceilings.seconds else None
+    if caps.tokens is not None and state.usage.tokens >= caps.tokens:
+        return "tokens"
+    return "deadline" if elapsed >= caps.seconds else None
 
 
 def exhausted(state: State, elapsed: float, capability: str) -> Cap | None:
     """The cap that keeps a step of this capability from starting."""
-    used_up = sum(map(counts, state.steps)) >= _ceilings(state, capability).steps
-    return overspent(state, elapsed, capability) or ("steps" if used_up else None)
+    caps = ceilings(state, capability)
+    used_up = sum(map(counts, state.history)) >= caps.steps
+    return reached(state, elapsed, caps) or ("steps" if used_up else None)
 
 
-def contract_for(state: State, elapsed: float, name: str, payer: str | None = None) -> Contract:
-    capability, ceilings = state.recipe.capabilities[name], _ceilings(state, payer or name)
+def contract_for(state: State, elapsed: float, name: str, *caps: Limits | None) -> Contract:
+    """A capability's terms, with what is left under the lowest of the caps."""
+    capability, each = state.recipe.capabilities[name], list(filter(None, caps))
+    cost = min((c.cost_usd for c in each if c.cost_usd is not None), default=None)
+    tokens = min((c.tokens for c in each if c.tokens is not None), default=None)
     return Contract(
         objective=capability.objective,
         reads=capability.reads,
-        leaves=capability.leaves,
-        seconds=round(ceilings.seconds - elapsed, 3),
-        cost_usd=ceilings.cost_usd and round(ceilings.cost_usd - state.priced_usd, 6),
-        tokens=ceilings.tokens and ceilings.tokens - state.usage.tokens,
+        writes=capability.writes,
+        leaves=tuple(dict.fromkeys((*capability.leaves, *capability.makes))),
+        seconds=round(min(c.seconds for c in each) - elapsed, 3),
+        cost_usd=cost and round(cost - state.priced_usd, 6),
+        tokens=tokens and tokens - state.usage.tokens,
     )

@@ -1,19 +1,14 @@
 """Getting an answer from an agent: waiting out outages, and repairing structured replies."""
 
-import json
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import get_args
 
-from pydantic import JsonValue, ValidationError
-
 from workings.agents import Agent, Call, Reply
 from workings.core.budget import Usage, format_duration
 from workings.core.events import CallFailed
 from workings.core.reasoning import without_reasoning
-from workings.core.record import Record, explain
-from workings.core.result import Result
 from workings.core.steps import Failure, Passing, Permanent
 from workings.core.text import clip, printable
 from workings.engine.harness import StepHarness
@@ -25,7 +20,6 @@ REPAIRS = 2
 DECLINED = "inconclusive:"
 # Each stall has already cost a whole idle timeout.
 _STALLS = 2
-_OBJECTS_TRIED = 200
 
 
 def ask(agent: Agent, call: Call, harness: StepHarness, fallback: str | None) -> Reply:
@@ -49,7 +43,7 @@ def _persist(agent: Agent, call: Call, harness: StepHarness) -> Reply:
             continue
         if failure is None or failure.kind not in PROVIDER_FAILURES:
             return reply
-        run.record(CallFailed(step=harness.step.index, failure=failure, model=call.model))
+        run.record(CallFailed(step=harness.step, failure=failure, model=call.model))
         stalls += failure.kind == "stall"
         if run.state.usage.tokens > tokens and waited:
             waited = 1.0  # Work was done since the last failure, so this is a new outage.
@@ -81,56 +75,26 @@ def _attempt(agent: Agent, call: Call, harness: StepHarness) -> Reply:
     return Reply(clip(text, MAX_REPLY_CHARS), failure, reply.conversation)
 
 
-def ask_for(
-    parse: Callable[[str], Record],
-    agent: Agent,
-    call: Call,
-    harness: StepHarness,
-    fallback: str | None,
-) -> tuple[Reply, JsonValue]:
-    """A reply and its validated content. Each repair quotes what was wrong."""
+def insist(talk: Callable[[Call], Reply], call: Call, read: Callable[[str], None]) -> Reply:
+    """A reply that `read` takes without a ValueError. Each repair quotes what was wrong."""
     prompt = call.prompt
     for _ in range(1 + REPAIRS):
-        reply = ask(agent, call, harness, fallback)
+        reply = talk(call)
         if reply.failure:
-            return reply, None
+            return reply
         try:
-            return reply, parse(reply.text).model_dump(mode="json")
+            read(reply.text)
         except ValueError as error:
             problem = clip(str(error), 600)
+        else:
+            return reply
         if reply.text.lower().startswith(DECLINED):
             reason = clip(reply.text[len(DECLINED) :].strip(), 600)
-            return replace(reply, failure=Failure(kind="declined", message=reason)), None
+            return replace(reply, failure=Failure(kind="declined", message=reason))
         repair = (
             f"\n## Your last reply could not be used\n\nIt was:\n\n{clip(reply.text, 800)}\n\n"
             f"The error: {problem}\n\nMend only that, and send the JSON object again.\n"
         )
         call = replace(call, prompt=prompt + repair, conversation=reply.conversation)
     message = f"the reply was unusable after {REPAIRS} repairs: {problem}"
-    return replace(reply, failure=Failure(kind="invalid", message=message)), None
-
-
-def parse_reply(text: str, kind: type[Result]) -> Result:
-    """The last JSON object in a reply that fits, whatever prose or fences surround it."""
-    decoder, start = json.JSONDecoder(strict=False), text.find("{")
-    found: Result | None = None
-    problems: list[tuple[int, str]] = [(0, "it holds no JSON object")]
-    for _ in range(_OBJECTS_TRIED):
-        if start < 0:
-            break
-        end = start + 1
-        try:
-            value, end = decoder.raw_decode(text, start)
-            clean = printable(json.dumps(value, ensure_ascii=False))
-            found = kind.model_validate_json(clean, extra="ignore")
-        except ValidationError as error:
-            problems.append((end - start, explain(error)))
-        except json.JSONDecodeError as error:
-            problems.append((error.pos - start, f"its JSON is broken or cut off: {error}"))
-            end = max(end, error.pos)
-        except RecursionError:
-            raise ValueError("its JSON is nested too deeply") from None
-        start = text.find("{", end)
-    if found is None:
-        raise ValueError(max(problems)[1])  # The longest attempt is the one that was meant.
-    return found
+    return replace(reply, failure=Failure(kind="invalid", message=message))

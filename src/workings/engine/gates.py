@@ -1,56 +1,61 @@
-"""A waiting gate: what a person is shown, and recording what they decide."""
+"""Passing a gate: nobody's, an agent's or a person's."""
 
-from dataclasses import dataclass
-
-from workings.core.errors import WorkingsError
-from workings.core.events import GateDecided
-from workings.core.layout import NOTES, REPORT, TASK
+from workings.core.events import GateDecided, GateOpened
 from workings.core.state import State
 from workings.core.steps import Decision, Step
-from workings.core.text import printable
-from workings.engine import notes
+from workings.core.verdicts import Comment, Verdict
+from workings.core.visits import this_visit
 from workings.engine.amending import take_edits
+from workings.engine.checking import run_check
+from workings.engine.invoking import Means
+from workings.engine.notes import write_notes
+from workings.engine.reports import keep_a_report
 from workings.engine.run import Run
-from workings.store import RunFolder, Store
 
-MAX_FEEDBACK_CHARS = 100_000
-
-
-@dataclass(frozen=True)
-class Gate:
-    """`changes` is what happened to each file since the last approval."""
-
-    step: Step
-    result: str
-    editable: str | None
-    changes: dict[str, str]
-    problems: list[str]
+# After this many revisions at one gate, the run goes on without the reviewer's approval.
+MOST_REFUSALS = 2
 
 
-def waiting_gate(folder: RunFolder, state: State) -> Gate:
-    step = state.steps[-1]
-    approved = [s.index for s in state.steps if s.decision and not s.decision.feedback]
-    since = state.steps[max(approved, default=0)].before
-    changes = Store(folder.store, read_only=True).changes(since, step.after or since)
-    ours = (f"{NOTES}/", TASK) if REPORT in step.contract.leaves else (f"{NOTES}/", TASK, REPORT)
-    theirs = {path: str(change) for path, change in changes.items() if not path.startswith(ours)}
-    result = notes.readable_results(state).get(step.capability, step.reply)
-    editable = notes.result_file(step.capability) if step.capability in state.results else None
-    return Gate(step, result, editable, theirs, notes.problems(step))
+def pass_gate(run: Run, step: Step, means: Means, *, final: bool = False) -> None:
+    """Hears the critics, then decides the gate or leaves it waiting for a person."""
+    state, holder = run.state, run.state.settings.approve
+
+    def said() -> dict[str, Verdict]:
+        return state.final_verdicts if final else state.history[step.index - 1].verdicts
+
+    if state.waiting and holder != "human":
+        take_edits(run)
+    uses = [use for use in state.recipe.reviewers if use.extra or holder == "agent"]
+    for use in (use for use in uses if use.name not in said()):
+        if run_check(run, use, None if final else state.last, means) is None:
+            return
+    if holder == "human":
+        if not state.waiting:
+            write_notes(run.folder.workspace, state)
+            keep_a_report(run)
+            run.record(GateOpened(step=step.index, final=final))
+        return
+    decision = Decision(by="auto")
+    if holder == "agent":
+        decision = _by_agent([said()[use.name] for use in uses], _refusals(state, final=final))
+    run.record(GateDecided(step=step.index, decision=decision, final=final))
 
 
-def decide(run: Run, feedback: str | None, seen: int | None = None) -> None:
-    """Approves, or with feedback asks for the step again. `seen` is the step that was shown."""
-    state = run.state
-    if not state.waiting:
-        raise WorkingsError(
-            f"{run.folder.root} is not waiting for a decision. See `workings status`."
+def _refusals(state: State, *, final: bool) -> int:
+    steps = state.steps if final else this_visit(state)
+    decisions = (step.final_decision if final else step.decision for step in steps)
+    return sum(each.by == "agent" and bool(each.feedback) for each in decisions if each)
+
+
+def _by_agent(verdicts: list[Verdict], refusals: int) -> Decision:
+    if refusal := next((each for each in verdicts if each.result == "refuted"), None):
+        if refusals >= MOST_REFUSALS:
+            return Decision(by="agent", withheld=f"it was refused again: {refusal.summary}")
+        comments = tuple(
+            Comment(**each.model_dump(exclude={"blocking"})) for each in refusal.comments
         )
-    if seen not in (None, len(state.steps)):
-        raise WorkingsError("The run has moved on since this was shown. See `workings status`.")
-    if feedback is not None:
-        feedback = printable(feedback).strip()
-        if not 0 < len(feedback) <= MAX_FEEDBACK_CHARS:
-            raise WorkingsError(f"Say what to change, in 1 to {MAX_FEEDBACK_CHARS:,} characters.")
-    take_edits(run)
-    run.record(GateDecided(step=len(state.steps), decision=Decision(by="human", feedback=feedback)))
+        return Decision(by="agent", feedback=refusal.summary, comments=comments)
+    if any(each.result == "supported" for each in verdicts):
+        return Decision(by="agent")
+    silence = (finding.message for each in reversed(verdicts) for finding in each.findings)
+    return Decision(by="agent", withheld=next(silence, "there is no reviewer"))

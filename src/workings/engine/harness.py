@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from workings.core.budget import Usage, format_duration
+from workings.core.budget import Limits, Usage, format_duration
 from workings.core.events import Spent
 from workings.core.steps import Execution, Failure
 from workings.core.text import clip, printable
-from workings.engine.budget import contract_for, overspent
+from workings.engine.budget import reached
 from workings.engine.papers import Searcher
 from workings.engine.run import Run
 from workings.literature import Results
@@ -19,11 +19,18 @@ from workings.sandbox.process import Output
 _ACTIVITY_CHARS = 200
 
 
-class StepHarness:
-    """A check's calls are charged to the latest step, under that step's ceilings."""
+@dataclass(frozen=True)
+class Account:
+    """What a call is charged to. Reaching `caps` stops it; reaching `share` fails its step."""
 
-    def __init__(self, run: Run, sandbox: Sandbox) -> None:
-        self.run, self.step = run, run.state.steps[-1]
+    caps: Limits
+    share: Limits | None = None
+    consultation: int | None = None
+
+
+class StepHarness:
+    def __init__(self, run: Run, sandbox: Sandbox, account: Account) -> None:
+        self.run, self.step, self._account = run, run.state.position, account
         sandbox = replace(sandbox, network=not run.state.settings.offline)
         self._executor = Executor(run.folder, run.store, run.state, sandbox, run.record)
         self._searcher = Searcher(run)
@@ -32,7 +39,8 @@ class StepHarness:
 
     @property
     def seconds_left(self) -> float:
-        return contract_for(self.run.state, self.run.elapsed, self.step.capability).seconds
+        caps = filter(None, (self._account.caps, self._account.share))
+        return min(each.seconds for each in caps) - self.run.elapsed
 
     def begin_call(self) -> None:
         self._last_sign, self._stalled = time.monotonic(), False
@@ -40,12 +48,13 @@ class StepHarness:
     def activity(self, text: str = "") -> None:
         self._last_sign = time.monotonic()
         if line := " ".join(printable(clip(text, _ACTIVITY_CHARS)).split()):
-            self.run.watcher.activity(line)
+            self.run.show(line)
 
     def spend(self, usage: Usage, model: str | None = None) -> None:
         self.activity()
         with self.run.deferring():
-            self.run.record(Spent(step=self.step.index, usage=usage, model=model))
+            number = self._account.consultation
+            self.run.record(Spent(step=self.step, usage=usage, model=model, consultation=number))
 
     def stopped(self) -> bool:
         return self.why_stopped() is not None
@@ -66,8 +75,11 @@ class StepHarness:
         """What ends the whole step, where a stall ends only the call."""
         if self.run.halted:
             return Failure(kind="stopped", message="interrupted")
-        if cap := overspent(self.run.state, self.run.elapsed, self.step.capability):
+        state, elapsed, share = self.run.state, self.run.elapsed, self._account.share
+        if cap := reached(state, elapsed, self._account.caps):
             return Failure(kind=cap, message=f"stopped by the {cap} limit")
+        if share and (cap := reached(state, elapsed, share)):
+            return Failure(kind="share", message=f"it used up its share of the {cap} limit")
         if self._searcher.stuck:
             return Failure(kind="stuck", message="the agent kept making searches that were refused")
         return None
@@ -82,6 +94,7 @@ class StepHarness:
         *,
         stop: Callable[[], bool] = bool,
         cwd: str = ".",
+        slurm: bool = False,
         stdout: Output = discard,
         stderr: Output = discard,
     ) -> Execution:
@@ -97,7 +110,8 @@ class StepHarness:
                     command,
                     stop=lambda: stop() or self.stopped(),
                     cwd=cwd,
+                    slurm=slurm,
                     stdout=shown,
                     stderr=stderr,
                 )
-        return Execution(index=0, step=self.step.index, command=(), before=self.step.before)
+        return Execution(index=0, step=self.step, command=(), before="")

@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workings.agents import Agent, create_agent
-from workings.core.budget import Limits
+from workings.core.budget import CAPS, Limits
 from workings.core.errors import WorkingsError
 from workings.core.events import RunResumed, RunStarted
 from workings.core.recipe import Recipe
 from workings.core.result import Known
-from workings.core.settings import Isolation, Role, Settings
+from workings.core.settings import Isolation, Settings
+from workings.core.skills import Skill
 from workings.core.state import State
 from workings.core.task import Task
 from workings.engine.amending import producer, read_result
-from workings.engine.budget import CAPS, settle_limits
+from workings.engine.budget import settle_limits
 from workings.engine.loop import drive
 from workings.engine.run import Run
 from workings.engine.supplies import list_supplies
@@ -28,15 +29,20 @@ class Setup:
     """Settings that have been found to work on this machine."""
 
     settings: Settings
-    agents: dict[Role, Agent]
+    agents: dict[str, Agent]
     limits: Limits
     isolation: Isolation
 
 
 def set_up(settings: Settings, recipe: Recipe, earlier: Limits, watcher: Watcher) -> Setup:
     roles = {capability.role for capability in recipe.capabilities.values()}
-    agents = {role: create_agent(settings.choice(role)) for role in sorted(roles)}
-    named = [(settings.choice(role).agent, agent) for role, agent in agents.items()]
+    agents: dict[str, Agent] = {}
+    named = []
+    for role in sorted(roles):
+        choice = settings.choice(role)
+        agents[role] = _host(settings) if role == "host" else create_agent(choice)
+        named.append((settings.host if role == "host" else choice.agent, agents[role]))
+    settings = settings.model_copy(update={"until": _stage(recipe, settings.until)})
     limits, notices = settle_limits(settings, named, earlier)
     find_python(settings.python)
     obstacle = probe() if settings.sandbox else "the sandbox is turned off"
@@ -52,7 +58,29 @@ def set_up(settings: Settings, recipe: Recipe, earlier: Limits, watcher: Watcher
     return Setup(settings, agents, limits, "none" if obstacle else "sandbox")
 
 
-def start(out: Path, task: Task, recipe: Recipe, settings: Settings, watcher: Watcher) -> RunFolder:
+def _host(settings: Settings) -> Agent:
+    from workings.hosts import create_host
+
+    return create_host(settings)
+
+
+def _stage(recipe: Recipe, given: str | None) -> str | None:
+    """A stage by its name, or by its number counting from 0."""
+    stages = recipe.onward(recipe.start)
+    named = {str(number): name for number, name in enumerate(stages)} | {s: s for s in stages}
+    if given is not None and given.lower() not in named:
+        raise WorkingsError(f"{recipe.name} has no stage {given!r}. Use {', '.join(stages)}.")
+    return given and named[given.lower()]
+
+
+def start(
+    out: Path,
+    task: Task,
+    recipe: Recipe,
+    skills: tuple[Skill, ...],
+    settings: Settings,
+    watcher: Watcher,
+) -> RunFolder:
     folder = RunFolder(out)
     _require_vacant(folder)
     setup = set_up(settings, recipe, Limits(), watcher)
@@ -60,7 +88,7 @@ def start(out: Path, task: Task, recipe: Recipe, settings: Settings, watcher: Wa
     given = {}
     if settings.rubric:
         name = producer(recipe, "rubric")
-        given[name] = read_result(Path(settings.rubric), "rubric", facts)
+        given[name] = read_result(Path(settings.rubric), recipe, name, facts)
     out.mkdir(parents=True, exist_ok=True)
     with Journal(folder.journal) as journal:
         if journal.events:
@@ -72,6 +100,7 @@ def start(out: Path, task: Task, recipe: Recipe, settings: Settings, watcher: Wa
             limits=setup.limits,
             isolation=setup.isolation,
             given=given,
+            skills=skills,
         )
         run = Run(folder, journal, watcher, first)
         drive(run, setup.agents, confined=setup.isolation == "sandbox")

@@ -2,28 +2,30 @@
 
 from collections.abc import Mapping
 
-from workings.agents import Agent, Reply
+from workings.agents import Agent
 from workings.core.errors import WorkingsError
-from workings.core.events import GateDecided, GateOpened
-from workings.core.settings import Role
-from workings.core.steps import Decision, Failure, Move, Step
+from workings.core.state import State
+from workings.core.steps import Move, Step
 from workings.core.verdicts import Finding
-from workings.engine.amending import take_edits
-from workings.engine.checking import run_check
+from workings.engine.checking import run_checks
+from workings.engine.deciding import take_instructions
 from workings.engine.delivery import deliver
-from workings.engine.drafts import finish_restore
+from workings.engine.freezing import pending_freeze
+from workings.engine.gates import pass_gate
 from workings.engine.invoking import Means
-from workings.engine.moves import needs_gate, next_move, pending_check
-from workings.engine.notes import write_notes
-from workings.engine.pausing import pause, pause_for_user, pause_if_unavailable
+from workings.engine.moves import is_last_attempt, next_move, pending_checks
+from workings.engine.pausing import pause, pause_as_asked, pause_for_user, pause_if_unavailable
+from workings.engine.ratchet import better_draft
 from workings.engine.reports import keep_a_report, unmark
+from workings.engine.restoring import finish_restore, restore
+from workings.engine.routes import take_route
 from workings.engine.run import Run
-from workings.engine.steps import finish_step, take_step
+from workings.engine.steps import close_open_step, take_step
 from workings.engine.supplies import prepare
 from workings.sandbox import prepare_environment, run_sandbox
 
 
-def drive(run: Run, agents: Mapping[Role, Agent], *, confined: bool) -> None:
+def drive(run: Run, agents: Mapping[str, Agent], *, confined: bool) -> None:
     """Works until the run ends, pauses, or waits for a person."""
     try:
         with run.working():
@@ -49,8 +51,7 @@ def _set_up(run: Run) -> None:
     prepare_environment(run.folder.env, state.settings.python)
     finish_restore(run)
     unmark(run)
-    if state.steps and state.steps[-1].outcome is None:
-        finish_step(run, Reply(failure=Failure(kind="stopped", message="the process ended")))
+    close_open_step(run)
     if state.prepared is None:
         keep_a_report(run)
         prepare(run)
@@ -60,28 +61,55 @@ def _loop(run: Run, means: Means) -> None:
     state = run.state
     while state.stopped is None:
         run.check_health()
-        step = state.steps[-1] if state.steps else None
         if run.interrupted:
             pause_for_user(run)
-        elif step and (check := pending_check(state, step)):
-            run_check(run, check, step, means)
-        elif step and needs_gate(state, step):
-            if not _pass_gate(run, step):
-                return
-        elif isinstance(move := next_move(state, run.elapsed), Move):
-            pause_if_unavailable(run, take_step(run, move, means).failure)
-        else:
-            deliver(run, move, means)
+        elif not _settle(run, means):
+            _go_on(run, means)
+        if state.waiting and state.settings.approve == "human" and not run.halted:
+            return
 
 
-def _pass_gate(run: Run, step: Step) -> bool:
-    if run.state.settings.approve == "auto":
-        if run.state.waiting:
-            take_edits(run)
-        run.record(GateDecided(step=step.index, decision=Decision(by="auto")))
-        return True
-    if not run.state.waiting:
-        write_notes(run.folder.workspace, run.state)
-        keep_a_report(run)
-        run.record(GateOpened(step=step.index))
-    return False
+def _settle(run: Run, means: Means) -> bool:
+    """Does the next thing that the last step is owed. False if there is none."""
+    state, step = run.state, run.state.last
+    if state.ordered:
+        return False
+    if step and (draft := better_draft(state, step)) and draft.after:
+        restore(run, draft.index, draft.after, "polish")
+    elif step and (checks := pending_checks(state, step)):
+        run_checks(run, checks, step, means)
+    elif step and step.route is None and is_last_attempt(state, step):
+        take_route(run, step, means)
+    elif (
+        step
+        and step.route
+        and state.recipe.capabilities[step.capability].gate
+        and not step.decision
+    ):
+        pass_gate(run, step, means)
+    elif freeze := pending_freeze(state):
+        run.record(freeze)
+    else:
+        return False
+    return True
+
+
+def _go_on(run: Run, means: Means) -> None:
+    state, last = run.state, run.state.last
+    move = next_move(state, run.elapsed)
+    if not isinstance(move, Move):
+        deliver(run, move, means)
+    elif last and _is_far_enough(state, last, move):
+        pause_as_asked(run)
+    else:
+        take_instructions(run)
+        pause_if_unavailable(run, take_step(run, move, means).failure)
+
+
+def _is_far_enough(state: State, last: Step, move: Move) -> bool:
+    """Whether a move goes past the stage that --until names, for the first time."""
+    until = state.settings.until
+    if until is None or state.paused_after == last.index or move.cause != "route":
+        return False
+    beyond = state.recipe.onward(until)[1:]
+    return last.capability not in beyond and move.capability in beyond

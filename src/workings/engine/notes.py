@@ -5,26 +5,34 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from workings.core.demands import demands, feedback
 from workings.core.layout import NOTES, TASK
-from workings.core.outline import as_markdown, heading
+from workings.core.outline import as_page
 from workings.core.state import State
-from workings.core.steps import Step
+from workings.core.validity import exploratory, frozen
 from workings.store import place, read_text
 
 FEEDBACK = f"{NOTES}/feedback.md"
 PROBLEMS = f"{NOTES}/problems.md"
-
-
-def feedback(state: State) -> list[str]:
-    """What people asked for at gates, oldest first."""
-    return [s.decision.feedback for s in state.steps if s.decision and s.decision.feedback]
+DEMANDS = f"{NOTES}/demands.md"
+FROZEN = f"{NOTES}/frozen-hypotheses.json"
+MESSAGES = f"{NOTES}/messages.jsonl"
 
 
 def readable_results(state: State) -> dict[str, str]:
-    """Each capability's result in Markdown, or its reply as it came if that was not valid."""
-    invalid = [s for s in state.steps if s.failure and s.failure.kind == "invalid"]
-    replies = {step.capability: step.reply for step in invalid}
-    return replies | {name: as_markdown(result) for name, result in state.results.items()}
+    """Each capability's result in Markdown, or its reply as it came if there is no valid one."""
+    capabilities = state.recipe.capabilities
+    replies = {
+        step.capability: step.reply + "\n"
+        for step in state.steps
+        if (step.failure and step.failure.kind == "invalid")
+        or (step.reply and capabilities[step.capability].role == "host")
+    }
+    return replies | {name: as_page(name, result) for name, result in state.results.items()}
+
+
+def page_file(capability: str) -> str:
+    return f"{NOTES}/{capability}.md"
 
 
 def result_file(capability: str) -> str:
@@ -35,19 +43,20 @@ def as_json(result: JsonValue) -> str:
     return json.dumps(result, indent=2, ensure_ascii=False) + "\n"
 
 
-def problems(step: Step) -> list[str]:
-    """What a step left wrong, errors first."""
-    failed = [step.failure.message] if step.failure and step.outcome == "failed" else []
-    return [*failed, *map(str, sorted(step.findings, key=lambda f: f.severity != "error"))]
+def copies(state: State, reader: str | None = None) -> dict[str, str]:
+    """The texts by path. A capability that is the `reader` gets only the results that it reads."""
 
+    def is_given(name: str) -> bool:
+        return reader in (None, name) or state.recipe.capabilities[reader or name].sees(name)
 
-def write_notes(workspace: Path, state: State, open_problems: list[str] | None = None) -> None:
-    """Writes the copies afresh, which also undoes any edit to them."""
     notes = {TASK: state.task.text + "\n"}
-    for name, text in readable_results(state).items():
-        notes[f"{NOTES}/{name}.md"] = f"# {heading(name)}\n\n{text}\n"
-    for name, result in state.results.items():
-        notes[result_file(name)] = as_json(result)
+    attached = (item for each in state.checked for item in each.verdict.attachments.items())
+    notes |= {path: text for path, text in attached if path.startswith(f"{NOTES}/")}
+    notes |= {page_file(n): text for n, text in readable_results(state).items() if is_given(n)}
+    notes |= {result_file(n): as_json(said) for n, said in state.results.items() if is_given(n)}
+    if held := frozen(state):
+        late = exploratory(state)
+        notes[FROZEN] = as_json([h.model_dump() | {"exploratory": h.id in late} for h in held])
     if state.papers:
         supplied = state.prepared.papers if state.prepared else {}
         lines = [
@@ -57,14 +66,25 @@ def write_notes(workspace: Path, state: State, open_problems: list[str] | None =
         notes[f"{NOTES}/papers.md"] = "\n".join(["# Papers, by key", "", *lines, ""])
     if asked := feedback(state):
         notes[FEEDBACK] = "\n\n".join(["# What the researcher asked for", *asked]) + "\n"
-    if open_problems or (open_problems is not None and read_text(workspace, PROBLEMS)):
-        notes[PROBLEMS] = "\n\n".join(["# Open problems", *open_problems]) + "\n"
-    for name, capability in state.recipe.capabilities.items():
-        if (
-            capability.result
-            and name not in state.results
-            and read_text(workspace, result_file(name))
-        ):
-            (workspace / result_file(name)).unlink()  # An agent's file must not pass for an edit.
+    if owed := demands(state):
+        said = (f"{e.demand.id} ({e.closed_by or 'open'}): {e.demand.text}" for e in owed)
+        notes[DEMANDS] = "\n\n".join(["# Findings and obligations", *said]) + "\n"
+    return notes
+
+
+def write_notes(workspace: Path, state: State, reader: str | None = None) -> None:
+    """Writes the copies afresh, which also undoes any edit to them."""
+    notes = copies(state, reader)
+    for name in (name for name, each in state.recipe.capabilities.items() if each.result):
+        # Nor may a file of the agent's own pass for a result, or for a person's edit of one.
+        for path in {result_file(name), page_file(name)} - notes.keys():
+            if read_text(workspace, path) is not None:
+                (workspace / path).unlink()
     for path, text in notes.items():
-        place(workspace, path, text)
+        if read_text(workspace, path) != text:
+            place(workspace, path, text)
+
+
+def write_problems(workspace: Path, problems: list[str]) -> None:
+    if problems or read_text(workspace, PROBLEMS):
+        place(workspace, PROBLEMS, "\n\n".join(["# Open problems", *problems]) + "\n")

@@ -27,7 +27,8 @@ def take_in_papers(run: Run) -> tuple[dict[str, str], list[Finding]]:
     """Saves each paper's text and removes blocked ones. Returns references by key, and problems."""
     workspace = run.folder.workspace
     shelf = read_papers(workspace / PAPERS)
-    allowed = Library(shelf, blocked=run.state.settings.block, offline=True).shelf.documents
+    blocked, cache = run.state.settings.block, run.folder.literature
+    allowed = Library(shelf, blocked=blocked, offline=True, cache=cache).shelf.documents
     for file in {each.paper.file for each in shelf.documents} - {
         each.paper.file for each in allowed
     }:
@@ -69,7 +70,7 @@ class Searcher:
             results = search(self._library, query, limit=limit, full_text=full_text)
         shown = [results.document.paper] if results.document else results.papers
         event = Searched(
-            step=len(self._run.state.steps),
+            step=self._run.state.position,
             query=printable(query),
             papers={paper.key: printable(reference(paper)) for paper in shown},
             outages={outage.service: printable(outage.message) for outage in results.outages},

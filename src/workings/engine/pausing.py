@@ -18,7 +18,7 @@ def pause(
     cause: Finding,
 ) -> None:
     """The workspace is left for the resume, with its report marked."""
-    latest = run.state.steps[-1].findings if run.state.steps else []
+    latest = run.state.last.findings if run.state.last else []
     findings = (cause, *latest)
     with suppress(OSError):  # On a full disk, recording the stop matters more.
         findings = mark_incomplete(run, findings)
@@ -30,7 +30,12 @@ def pause_for_user(run: Run) -> None:
     pause(run, "interrupted", "user", cause)
 
 
+def pause_as_asked(run: Run) -> None:
+    message = f"the run has stopped after {run.state.settings.until}, as --until asked"
+    pause(run, "interrupted", "user", Finding(kind="until", severity="warning", message=message))
+
+
 def pause_if_unavailable(run: Run, failure: Failure | None) -> None:
-    if failure and failure.kind in PROVIDER_FAILURES:
+    if failure and failure.kind in PROVIDER_FAILURES and not run.state.stopped:
         cause = Finding(kind=failure.kind, severity="error", message=failure.message)
         pause(run, "unavailable", "provider", cause)

@@ -19,6 +19,7 @@ from workings.store.journal import require_started
 TICK_SECONDS = 5.0
 _PULSE_SECONDS = 0.1
 _MIN_FREE_BYTES = 1 << 20
+_MAX_ACTIVITY_BYTES = 1 << 20
 
 
 class Run:
@@ -58,6 +59,14 @@ class Run:
             self._journal.append(event)
             self.state.apply(event)
             self.watcher.event(event, self.state)
+
+    def show(self, activity: str) -> None:
+        """One line on what is being done, for the watcher and for faces in other processes."""
+        self.watcher.activity(activity)
+        with suppress(OSError), self.folder.activity.open("ab") as log:
+            if log.tell() > _MAX_ACTIVITY_BYTES:
+                log.truncate(0)
+            log.write(f"{activity}\n".encode())
 
     @contextmanager
     def deferring(self) -> Iterator[None]:

@@ -7,9 +7,21 @@ from pathlib import Path
 
 from workings.core.errors import WorkingsError
 from workings.core.events import Prepared
-from workings.core.layout import CODE, DATA, IMAGES, NOTES, OUTPUTS, PAPERS, SUPPLIED
+from workings.core.layout import (
+    CODE,
+    DATA,
+    IMAGES,
+    NOTES,
+    OUTPUTS,
+    PAPERS,
+    PROJECT,
+    SKILLS,
+    STYLE,
+    SUPPLIED,
+)
 from workings.core.task import Task
-from workings.core.text import printable
+from workings.core.text import decode, printable
+from workings.engine.adoption import describe_project, survey
 from workings.engine.papers import take_in_papers
 from workings.engine.run import Run
 from workings.store import place
@@ -24,9 +36,14 @@ _MAX_MOUNTS = 200
 
 
 def list_supplies(task: Task, out: Path) -> dict[str, Path]:
-    """Each supplied file by its place in the workspace. Hidden files and runs are left out."""
+    """Each supplied file by its place in the workspace.
+
+    Hidden files, runs and installed packages are left out.
+    """
     found: dict[str, Path] = {}
-    for top, sources in ((DATA, task.data), (PAPERS, task.papers)):
+    places = {DATA: task.data, PAPERS: task.papers}
+    places |= {top: (path,) for top, path in ((PROJECT, task.project), (STYLE, task.style)) if path}
+    for top, sources in places.items():
         for source in map(Path, sources):
             # One folder is the data folder itself; among several, each keeps its name.
             base = source if source.is_dir() and len(sources) == 1 else source.parent
@@ -48,8 +65,12 @@ def _files(path: Path, out: Path, above: frozenset[Path]) -> Iterator[Path]:
         yield path
     elif path.is_dir() and (real := path.resolve()) not in above and not _is_run(real, out):
         for child in sorted(path.iterdir()):
-            if not child.name.startswith("."):
+            if not child.name.startswith(".") and not _is_installed(child):
                 yield from _files(child, out, above | {real})
+
+
+def _is_installed(path: Path) -> bool:
+    return path.name in ("__pycache__", "node_modules") or os.path.exists(path / "pyvenv.cfg")  # noqa: PTH110
 
 
 def _is_run(folder: Path, out: Path) -> bool:
@@ -66,7 +87,7 @@ def prepare(run: Run) -> None:
         remove(workspace / name)
     for name in (*SUPPLIED, CODE, OUTPUTS, IMAGES):
         make_folder(workspace, name)
-    run.watcher.activity("bringing in the supplied files")
+    run.show("bringing in the supplied files")
     room, links = MAX_COPIED_BYTES, []
     for name, source in list_supplies(run.state.task, run.folder.root).items():
         if run.halted:
@@ -81,13 +102,24 @@ def prepare(run: Run) -> None:
             target.symlink_to(source.resolve())
             links.append(name)
     papers, findings = take_in_papers(run)
-    run.watcher.activity("profiling the data")
+    run.show("profiling the data")
     described = profile(workspace / DATA)
     place(workspace, f"{NOTES}/profile.json", described.model_dump_json(indent=1))
     place(workspace, f"{NOTES}/profile.md", describe(described))
+    for skill in run.state.skills:
+        folder = f"{SKILLS}/{skill.name}"
+        remove(make_folder(workspace, SKILLS) / skill.name)
+        source = Path(skill.source)
+        shutil.copytree(source.parent, workspace / folder, ignore=shutil.ignore_patterns(".*"))
+        place(workspace, f"{folder}/SKILL.md", decode(source.read_bytes()) or "")
+    supplied = run.store.supplied(workspace)
+    project = survey(run.store.files(supplied))
+    if run.state.task.project:
+        place(workspace, f"{NOTES}/project.md", describe_project(project))
     run.record(
         Prepared(
-            supplied=run.store.supplied(workspace),
+            supplied=supplied,
+            project=tuple(project) if run.state.task.project else (),
             linked=_mounts(workspace, links),
             papers=papers,
             findings=tuple(findings),

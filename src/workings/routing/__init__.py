@@ -1,18 +1,11 @@
-"""Routers. Each names the capability to run after a step that stands, or None at the end."""
+"""Routers, by the names that recipes use. Each offers a menu, and `decide` settles a choice."""
 
-from collections.abc import Callable
+from workings.routing.choosing import decide, offer
+from workings.routing.fixed import fixed
+from workings.routing.graph import graph
+from workings.routing.protocol import FINISH, Junction, Menu, Router
+from workings.routing.runtime import runtime
 
-from workings.core.state import State
-from workings.core.steps import Step
+__all__ = ["FINISH", "ROUTERS", "Junction", "Menu", "Router", "decide", "offer"]
 
-__all__ = ["ROUTERS", "Router"]
-
-Router = Callable[[State, Step], str | None]
-
-
-def fixed(state: State, step: Step) -> str | None:
-    """Always the first move that the recipe lists."""
-    return next(iter(state.recipe.capabilities[step.capability].next), None)
-
-
-ROUTERS: dict[str, Router] = {"fixed": fixed}
+ROUTERS: dict[str, Router] = {"fixed": fixed, "graph": graph, "runtime": runtime}

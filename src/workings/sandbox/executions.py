@@ -58,7 +58,7 @@ class Executor:
         with self.turn:
             execution = Execution(
                 index=len(self.state.executions) + 1,
-                step=len(self.state.steps),
+                step=self.state.position,
                 command=tuple(map(printable, command)),
                 cwd=printable(cwd),
                 before=self.store.snapshot(workspace),

@@ -52,6 +52,16 @@ class RunFolder:
     def stop_request(self) -> Path:
         return self.root / "stop"
 
+    @property
+    def inbox(self) -> Path:
+        """Instructions that wait for the next step. Only a run's own process writes its journal."""
+        return self.root / "inbox"
+
+    @property
+    def activity(self) -> Path:
+        """The latest lines on what the run is doing."""
+        return self.root / "activity.log"
+
     def step(self, index: int) -> Path:
         """The folder with a step's prompt and the agent's raw output."""
         return self.root / "steps" / f"{index:03}"

@@ -2,7 +2,7 @@
 
 from workings.agents.baseline import words
 from workings.agents.baseline.design import Design
-from workings.agents.baseline.plan import statement, subject
+from workings.agents.baseline.plan import hypotheses, statement, subject
 from workings.agents.baseline.question import asks, clauses
 from workings.agents.baseline.routines.terms import RESULTS, Analysis
 from workings.agents.protocol import Call
@@ -18,6 +18,7 @@ from workings.core.induction import (
     Survey,
 )
 from workings.core.layout import REPORT
+from workings.core.plans import Protocol
 from workings.core.result import folded
 from workings.core.rubric import MOST_CRITERIA, Artifact, Criterion, Rubric
 
@@ -45,15 +46,16 @@ def goals(question: str) -> Goals:
     )
 
 
-def _standing(call: Call) -> tuple[Goal, ...]:
-    stored = call.results.get("goals")
-    return (Goals.model_validate(stored) if stored else goals(call.task.question)).goals
+def standing_goals(call: Call) -> tuple[Goal, ...]:
+    stored = call.results.get("goals") or call.results.get("intake")
+    own = Goals.model_validate(stored, extra="ignore") if stored else goals(call.task.question)
+    return own.goals
 
 
 def grounding(call: Call) -> Grounding:
     """It can find papers and cannot read them, so its notes name papers and nothing else."""
     found: dict[str, tuple[str, ...]] = {}
-    for goal in _standing(call)[:_MOST_QUERIES]:
+    for goal in standing_goals(call)[:_MOST_QUERIES]:
         if call.search is None:
             break
         telling = dict.fromkeys(filter(words.is_telling, words.texts(goal.quote or goal.statement)))
@@ -68,11 +70,11 @@ def grounding(call: Call) -> Grounding:
     return Grounding(
         core_papers=tuple(dict.fromkeys(key for _, key in ranked))[:MOST_PAPERS],
         shortfall="The baseline lists what a search returns, and cannot read or judge a paper.",
-        notes=tuple(GoalNotes(goal=g.id, papers=found.get(g.id, ())) for g in _standing(call)),
+        notes=tuple(GoalNotes(goal=g.id, papers=found.get(g.id, ())) for g in standing_goals(call)),
     )
 
 
-def _served(goal: Goal, design: Design) -> list[Analysis]:
+def serving(goal: Goal, design: Design) -> list[Analysis]:
     """The analyses that use a column which the goal's own words name."""
     named = {column for said, column in design.readings if folded(said) in folded(goal.quote)}
     return [analysis for analysis in design.analyses if named & set(analysis.variables)]
@@ -92,14 +94,14 @@ def survey(call: Call, design: Design) -> Survey:
                 feasible=tuple(f"Analyse {subject(each)}" for each in served),
                 obstacles=() if served else unnamed,
             )
-            for goal, served in ((goal, _served(goal, design)) for goal in _standing(call))
+            for goal, served in ((goal, serving(goal, design)) for goal in standing_goals(call))
         )
     )
 
 
 def rubric(call: Call, design: Design) -> Rubric:
-    standing = _standing(call)
-    served = {goal.id: _served(goal, design) for goal in standing}
+    standing = standing_goals(call)
+    served = {goal.id: serving(goal, design) for goal in standing}
     everything = tuple(served)
     criteria = [
         _criterion(
@@ -123,6 +125,15 @@ def rubric(call: Call, design: Design) -> Rubric:
         criteria=tuple(criteria),
         execution_plan=("Run every analysis from one script.", "Report from the saved results."),
         claims_to_avoid=("That an association is a cause.", "That a null result shows no effect."),
+    )
+
+
+def protocol(call: Call, design: Design) -> Protocol:
+    return Protocol(
+        **dict(rubric(call, design)),
+        hypotheses=hypotheses(design),
+        grounding=grounding(call).notes,
+        limits=design.limits,
     )
 
 

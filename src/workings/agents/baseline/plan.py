@@ -2,8 +2,9 @@
 
 from workings.agents.baseline.design import Design
 from workings.agents.baseline.markup import code, listed
-from workings.agents.baseline.routines.terms import Analysis
-from workings.core.task import Hypothesis, Plan
+from workings.agents.baseline.routines.terms import ALPHA, RESULTS, Analysis
+from workings.core.hypotheses import Hypothesis, NumericRule
+from workings.core.plans import Plan
 
 _TESTS = {
     "compare": "Welch's t-test with Hedges' g, or for several groups Welch's ANOVA with η² and "
@@ -72,15 +73,31 @@ def plan(design: Design) -> Plan:
     steps.append("Write the report from the saved results.")
     return Plan(
         summary=_summary(design, stated),
-        hypotheses=tuple(Hypothesis(statement=statement(a), test=_test(a)) for a in stated),
+        hypotheses=hypotheses(design),
         steps=tuple(steps),
         limits=design.limits,
     )
 
 
-def _test(analysis: Analysis) -> str:
-    method = _TESTS[analysis.method] + (", testing the interaction" if analysis.moderator else "")
-    return f"{method}. Two-sided; it is not supported unless Holm's corrected p is below 0.05."
+def hypotheses(design: Design) -> tuple[Hypothesis, ...]:
+    """A test that finds nothing does not show that nothing is there, so none can be refuted."""
+    return tuple(
+        Hypothesis(
+            id=each.key.upper(),
+            statement=statement(each),
+            test=_TESTS[each.method] + ", testing the interaction" * bool(each.moderator) + ".",
+            decision_rule=f"Supported if Holm's corrected two-sided p is below {ALPHA}, and "
+            "otherwise inconclusive.",
+            numeric_rule=NumericRule(
+                source=f"{RESULTS}#/{each.key}/p_holm",
+                supported_if="<",
+                threshold=ALPHA,
+                otherwise="inconclusive",
+            ),
+        )
+        for each in design.analyses
+        if each.method != "describe" and not each.exploratory
+    )
 
 
 def _summary(design: Design, stated: list[Analysis]) -> str:

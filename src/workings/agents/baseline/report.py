@@ -24,10 +24,11 @@ _ALWAYS = (
 )
 
 
-def report(question: str, design: Design, results: dict[str, Any]) -> str:
+def report(question: str, design: Design, results: dict[str, Any], more: Sequence[str] = ()) -> str:
+    """`more` are the blocks that follow the answer."""
     stored = Stored(results)
     asked = [analysis for analysis in design.analyses if not analysis.exploratory]
-    blocks = [_title(design), *_question(question), "## Answer", *_opening(design, stored)]
+    blocks = [_title(design), *_question(question), "## Answer", *_opening(design, stored), *more]
     if asked:
         blocks.append("## Results")
     for analysis in asked:
@@ -49,7 +50,7 @@ def report(question: str, design: Design, results: dict[str, Any]) -> str:
     return link_labels("\n\n".join(blocks), stored.at("labels")) + "\n"
 
 
-def empty_report(question: str, design: Design, error: str | None) -> str:
+def empty_report(question: str, design: Design, error: str | None, more: Sequence[str] = ()) -> str:
     """For a study with no results. `error` is what a failed analysis printed."""
     if error is None:
         why = [
@@ -64,7 +65,7 @@ def empty_report(question: str, design: Design, error: str | None) -> str:
             f"from `{ANALYSIS}`. It ended with:",
             code(error.strip().rpartition("\n")[2] or "no message", 400),
         ]
-    blocks = ["# No result", *_question(question), "## Answer", *why, "## Methods", _AUTHOR]
+    blocks = ["# No result", *_question(question), "## Answer", *why, *more, "## Methods", _AUTHOR]
     return "\n\n".join([*blocks, *_limits(design.limits)]) + "\n"
 
 

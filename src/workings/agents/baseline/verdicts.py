@@ -1,0 +1,55 @@
+"""The baseline's verdicts on the frozen hypotheses, and how its report words them."""
+
+from typing import Any
+
+from workings.agents.baseline.markup import Stored
+from workings.agents.baseline.routines.terms import RESULTS
+from workings.agents.protocol import Call
+from workings.core.hypotheses import Claimed, Hypothesis
+
+
+def verdicts(call: Call, results: dict[str, Any]) -> tuple[Claimed, ...]:
+    return tuple(_decide(each, results) for each in call.hypotheses or ())
+
+
+def _decide(hypothesis: Hypothesis, results: dict[str, Any]) -> Claimed:
+    rule, value = hypothesis.numeric_rule, None
+    if rule and (place := _place(rule.source, results)):
+        value = place[0][place[1]]
+    if rule is None or not isinstance(value, int | float):
+        why = "The baseline has no result that decides it."
+        return Claimed(hypothesis=hypothesis.id, verdict="inconclusive", evidence="", reason=why)
+    return Claimed(
+        hypothesis=hypothesis.id,
+        verdict=rule.verdict(value),
+        evidence=rule.source,
+        reason="The frozen rule was applied to the stored value.",
+    )
+
+
+def _place(source: str, results: dict[str, Any]) -> tuple[Stored, str] | None:
+    file, _, pointer = source.partition("#/")
+    *parents, key = pointer.split("/")
+    stored = Stored(results)
+    for name in parents:
+        stored = stored.at(name) if isinstance(stored.get(name), dict) else Stored({})
+    return (stored, key) if file == RESULTS and key in stored else None
+
+
+def sentence(claimed: Claimed) -> str:
+    return f"{claimed.hypothesis} is {claimed.verdict}"
+
+
+def section(call: Call, results: dict[str, Any]) -> list[str]:
+    lines = []
+    for claimed in verdicts(call, results):
+        place = _place(claimed.evidence, results)
+        why = (
+            f"by the rule frozen for it, which looks at {place[0].link(place[1])}" if place else ""
+        )
+        late = " It was stated after results existed, and is exploratory."
+        lines.append(
+            f"- **{sentence(claimed)}**, {why or 'since no result decides it'}."
+            + late * (claimed.hypothesis in call.exploratory)
+        )
+    return ["## Verdicts", "\n".join(lines)] if lines else []

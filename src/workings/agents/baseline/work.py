@@ -1,0 +1,89 @@
+"""The baseline's own study of a task: its design, running it, and writing it up."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from workings.agents.baseline import verdicts
+from workings.agents.baseline.design import Design, design
+from workings.agents.baseline.plan import hypotheses
+from workings.agents.baseline.report import empty_report, report
+from workings.agents.baseline.routines.terms import RESULTS
+from workings.agents.baseline.script import ANALYSIS, scripts
+from workings.agents.protocol import STOPPED, Call
+from workings.core.layout import DATA, IMAGES, NOTES, OUTPUTS, REPORT, RUN_SCRIPT
+from workings.core.steps import Failure
+from workings.core.text import clip
+from workings.profiling import Profile, profile
+from workings.store import place, read_text
+from workings.store.files import make_folder, remove
+
+SAVED_PROFILE = f"{NOTES}/profile.json"
+
+
+def _profile(call: Call) -> Profile:
+    if saved := read_text(call.workspace, SAVED_PROFILE):
+        return Profile.model_validate_json(saved)
+    data = call.workspace / DATA
+    return profile(data) if data.is_dir() else Profile(files=())
+
+
+def planned(call: Call) -> Design:
+    """The design behind the frozen hypotheses. Feedback that came later adds no test to it."""
+    data = _profile(call)
+    for heard in range(len(call.feedback), -1, -1) if call.hypotheses is not None else ():
+        candidate = design(call.task, call.feedback[:heard], data)
+        if hypotheses(candidate) == call.hypotheses:
+            return candidate.declining(call.feedback[heard:])
+    return design(call.task, call.feedback, data)
+
+
+def write_code(call: Call, chosen: Design) -> None:
+    for path, text in scripts(chosen).items():
+        place(call.workspace, path, text)
+
+
+def execute(call: Call, command: Sequence[str]) -> Failure | None:
+    execution = call.harness.execute(command)
+    if execution.exit_code is None or call.harness.stopped():
+        return STOPPED
+    if execution.exit_code:
+        return Failure(
+            kind="crash", message=f"{command[-1]} failed:\n{clip(execution.output, 2000)}"
+        )
+    return None
+
+
+def analyse(call: Call, chosen: Design) -> Failure | None:
+    write_code(call, chosen)
+    remove(make_folder(call.workspace, OUTPUTS) / RESULTS.rpartition("/")[2])
+    make_folder(call.workspace, IMAGES)
+    call.harness.activity("Running the analysis")
+    return execute(call, ["bash", RUN_SCRIPT])
+
+
+def analyse_if_needed(call: Call, chosen: Design) -> Failure | None:
+    current = read_text(call.workspace, ANALYSIS) == scripts(chosen)[ANALYSIS]
+    return None if current and results(call) else analyse(call, chosen)
+
+
+def write_report(call: Call, chosen: Design, more: Sequence[str] = ()) -> Failure | None:
+    """A failed analysis is reported as that, so only being stopped is a failure here."""
+    if (failure := analyse_if_needed(call, chosen)) == STOPPED:
+        return STOPPED
+    stored = results(call)
+    more = [*verdicts.section(call, stored), *more]
+    if failure or not stored or not chosen.analyses:
+        text = empty_report(call.task.question, chosen, failure.message if failure else None, more)
+    else:
+        text = report(call.task.question, chosen, stored, more)
+    place(call.workspace, REPORT, text)
+    return None
+
+
+def results(call: Call) -> dict[str, Any]:
+    try:
+        stored: dict[str, Any] = json.loads(read_text(call.workspace, RESULTS) or "")
+    except json.JSONDecodeError:
+        return {}
+    return stored

@@ -1,0 +1,91 @@
+"""What each critic cost, and what it changed."""
+
+from workings.core.budget import Usage
+from workings.core.demands import demands
+from workings.core.record import Record
+from workings.core.state import State
+from workings.core.text import likeness
+from workings.core.validity import hypotheses
+from workings.core.verdicts import Verdict
+
+_ADOPTED = 0.5
+
+
+class CriticScore(Record):
+    """`changed` is None where that was not measured, which is not the same as 0."""
+
+    critic: str
+    calls: int
+    skipped: int
+    usage: Usage
+    raised: int
+    dropped: int
+    changed: int | None
+    measure: str
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        cost = "unknown" if self.usage.cost_usd is None else f"${self.usage.cost_usd:.2f}"
+        changed = {None: "not measured", 0: "changed nothing"}.get(self.changed)
+        numbers = (
+            self.calls,
+            self.skipped,
+            f"{self.usage.tokens:,}",
+            cost,
+            self.raised,
+            self.dropped,
+        )
+        return (self.critic, *map(str, numbers), changed or f"{self.measure}: {self.changed}")
+
+
+def scorecard(state: State) -> list[CriticScore]:
+    scores = []
+    for name in dict.fromkeys(call.check for call, _ in state.consultations):
+        calls = [(call, usage) for call, usage in state.consultations if call.check == name]
+        checks = [(step, event.verdict) for step, event in state.checks if event.check == name]
+        verdicts = [verdict for _, verdict in checks]
+        changed, measure = _changed(state, name, checks)
+        scores.append(
+            CriticScore(
+                critic=name,
+                calls=sum(not call.skipped for call, _ in calls),
+                skipped=sum(call.skipped for call, _ in calls),
+                usage=sum((usage for _, usage in calls), Usage(cost_usd=0.0)),
+                raised=sum(len(v.comments or v.ideas or v.findings) for v in verdicts),
+                dropped=sum(verdict.dropped for verdict in verdicts),
+                changed=changed,
+                measure=measure,
+            )
+        )
+    return scores
+
+
+def _changed(state: State, name: str, checks: list[tuple[int, Verdict]]) -> tuple[int | None, str]:
+    heard = [(step, verdict) for step, verdict in checks if verdict.result != "inconclusive"]
+    counted = [verdict.changed for _, verdict in heard if verdict.changed is not None]
+    if name in ("panel", "second"):
+        measure = "vetoes" if name == "second" else "decisions unlike the chair's lone one"
+        return sum(counted) if counted else None, measure
+    if name == "ideation":
+        ideas, stated = [i for _, verdict in heard for i in verdict.ideas], hypotheses(state)
+        taken = sum(any(likeness(h.statement, i) >= _ADOPTED for i in ideas) for h in stated)
+        measured = ideas and state.result("hypotheses") is not None
+        return taken if measured else None, "hypotheses taken from its ideas"
+    if name == "adversary":
+        owed = [each for each in demands(state) if each.demand.kind == "finding"]
+        answerable = not owed or any(each.closed_by or each.deferrals for each in owed)
+        return sum(e.fixed for e in owed) if heard and answerable else None, "findings fixed"
+    if name in ("crux", "router") or not heard:
+        return None, "nothing to compare with"
+    refused = {step for step, verdict in heard if verdict.result == "refuted"}
+    after = [step for step in state.history if step.parent in refused]
+    revised = sum(s.changed or s.result != state.history[s.parent - 1].result for s in after)
+    return revised if after or not refused else None, "refusals that led to a change"
+
+
+def as_page(scores: list[CriticScore]) -> str:
+    columns = ("Critic", "Calls", "Skipped", "Tokens", "Cost", "Raised", "Dropped", "Changed")
+    rows = [columns, ("---",) * len(columns), *(score.cells for score in scores)]
+    return "\n".join(
+        ["# What the critics cost and changed", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
+    )

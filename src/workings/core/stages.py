@@ -1,0 +1,65 @@
+"""The typed result with which every stage ends."""
+
+import re
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from workings.core.hypotheses import MOST_HYPOTHESES, Deciding, Hypothesis, Proposing
+from workings.core.induction import Goals
+from workings.core.record import Record
+from workings.core.result import Known, Result, folded
+
+_PLACEHOLDER = re.compile(
+    r"\b(?:TODO|TBD|FIXME|XXX)\b|(?i:lorem ipsum|\[(?:insert|fill in|placeholder)\b"
+    r"|\A\W*(?:n/?a|placeholder|string|pending|to be \w+|(?:suggestion|result) ?\d)?\W*\Z"
+    r"|\A<[^<>]*>\Z)"
+)
+
+
+class StageResult(Result):
+    objective: str
+    done: tuple[str, ...] = Field(min_length=1, description="What was done")
+    key_results: tuple[str, ...] = Field(min_length=1)
+    files: tuple[str, ...] = Field((), description="Paths of what this stage made")
+    decisions: tuple[str, ...] = Field((), description="Choices made, each with its reason")
+    suggestions: tuple[str, ...] = Field(
+        min_length=3, max_length=3, description="Three ways to improve this stage, for a person"
+    )
+
+    def flaws(self, known: Known) -> Iterator[str]:
+        yield from super().flaws(known)
+        yield from (f"there is no file {path}" for path in self.files if not known.has(path))
+        texts = (self.objective, *self.done, *self.key_results, *self.decisions, *self.suggestions)
+        yield from (f"{text!r} is a placeholder" for text in texts if _PLACEHOLDER.search(text))
+        if len(set(map(folded, self.suggestions))) < len(self.suggestions):
+            yield "the suggestions must differ"
+
+
+class Intake(Goals, StageResult):
+    field: str = Field("", description="The field of research, in a word or two")
+    style: tuple[str, ...] = Field((), description="Habits of the researcher's own papers, if any")
+    questions: tuple[str, ...] = Field((), description="What is unclear, and what you will assume")
+
+
+class Hypotheses(Proposing, StageResult):
+    hypotheses: tuple[Hypothesis, ...] = Field(max_length=MOST_HYPOTHESES)
+
+
+class Analysis(Deciding, StageResult):
+    pass
+
+
+class Claim(Record):
+    quote: str = Field(description="Its words in the report, exactly")
+    rests_on: str = Field(description="A hypothesis's id, or a result file that the report cites")
+
+
+class Delivered(Record):
+    goal: str
+    quote: str = Field(description="Words of the report that deliver it, or say why they cannot")
+
+
+class Writing(StageResult):
+    claims: tuple[Claim, ...] = Field(description="Each thing that the report claims to have found")
+    deliverables: tuple[Delivered, ...] = Field(description="One for each goal")

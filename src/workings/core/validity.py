@@ -1,0 +1,36 @@
+"""The hypotheses that a study is held to, and which of them came after its results."""
+
+from workings.core.hypotheses import Hypothesis, Proposing
+from workings.core.layout import OUTPUTS
+from workings.core.state import State
+
+
+def frozen(state: State) -> tuple[Hypothesis, ...] | None:
+    return state.freezes[-1].hypotheses if state.freezes else None
+
+
+def proposed(state: State) -> Proposing:
+    return Proposing.model_validate(state.result("hypotheses") or {}, extra="ignore")
+
+
+def hypotheses(state: State) -> tuple[Hypothesis, ...]:
+    """The frozen ones or, until there are any, those proposed."""
+    return proposed(state).hypotheses if (held := frozen(state)) is None else held
+
+
+def exploratory(state: State) -> set[str]:
+    """The ids of those that took their present form once a result had been seen.
+
+    Steps that were rolled back count too: what has been seen cannot be unseen.
+    """
+    if state.prepared and "results" in state.prepared.project:
+        return {hypothesis.id for hypothesis in hypotheses(state)}
+    ran = (e for e in state.executions if any(p.startswith(f"{OUTPUTS}/") for p in e.changed))
+    seen = min((execution.step for execution in ran), default=len(state.history) + 1)
+    early = [
+        hypothesis
+        for each in state.stated
+        if each.step < seen and state.recipe.capabilities[each.capability].gives("hypotheses")
+        for hypothesis in Proposing.model_validate(each.result, extra="ignore").hypotheses
+    ]
+    return {hypothesis.id for hypothesis in hypotheses(state) if hypothesis not in early}

@@ -1,0 +1,75 @@
+"""Calls that are not steps: a critic's voices, or a router's question."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+
+from pydantic import JsonValue
+
+from workings.checks.protocol import Variables
+from workings.core.budget import Cap, Limits
+from workings.core.events import Consulted
+from workings.core.recipe import CheckUse
+from workings.core.state import State
+from workings.core.steps import Failure, Move
+from workings.engine import notes
+from workings.engine.budget import ceilings, contract_for, reached, short_of_the_reserve
+from workings.engine.harness import Account
+from workings.engine.invoking import Means, Request, invoke, known, wanted_result
+from workings.engine.pausing import pause_if_unavailable
+from workings.engine.prompts import render_prompt
+from workings.engine.replies import Reading
+from workings.engine.run import Run
+
+
+def consult(
+    run: Run,
+    means: Means,
+    use: CheckUse,
+    voices: Sequence[Variables],
+    aside: Callable[[], AbstractContextManager[object]] = nullcontext,
+) -> list[JsonValue | Failure]:
+    """Each voice's result, or why it has none. They work side by side, within `aside()`."""
+    state, workspace, name = run.state, run.folder.workspace, use.asks
+    if name is None or state.last is None or state.stopped or run.halted:
+        return [Failure(kind="declined", message="there is nobody to ask")] * len(voices)
+    caps = short_of_the_reserve(state) if use.extra else ceilings(state, state.last.capability)
+    record = Consulted(step=state.position, check=use.name, capability=name, prompt_chars=0)
+    if cap := reached(state, run.elapsed, caps) or (use.extra and _too_dear(state, caps, voices)):
+        run.record(record.model_copy(update={"skipped": True}))
+        message = f"it was skipped, since the {cap} limit left too little for it"
+        return [Failure(kind=cap, message=message)] * len(voices)
+    notes.write_notes(workspace, state)  # They read our copies, not the worker's edits.
+    before, facts = run.store.snapshot(workspace), known(run)
+    contract = contract_for(state, run.elapsed, name, caps)
+    requests = []
+    for variables in voices:
+        prompt = render_prompt(state, Move(capability=name), contract, **variables)
+        run.record(record.model_copy(update={"prompt_chars": len(prompt)}))
+        number = len(state.consultations)
+        account = Account(caps, consultation=number)
+        requests.append(Request(name, prompt, run.folder.consultation(number), account))
+
+    def hear(request: Request) -> JsonValue | Failure:
+        reading = Reading(wanted_result(state, name), lambda: facts)
+        return invoke(run, means, request, reading).failure or reading.result
+
+    with aside(), ThreadPoolExecutor(len(requests) or 1) as pool:
+        heard = list(pool.map(hear, requests))
+    run.store.restore(before, workspace)  # Without a sandbox, nothing kept them from writing.
+    if state.recipe.capabilities[name].role != "second":  # The run does not depend on that one.
+        for failure in (each for each in heard if isinstance(each, Failure)):
+            pause_if_unavailable(run, failure)
+    return heard
+
+
+def _too_dear(state: State, caps: Limits, voices: Sequence[Variables]) -> Cap | None:
+    """The cap that the calls would pass, if each cost as much as earlier ones did on average."""
+    past = [usage for call, usage in state.consultations if usage.tokens]
+    times = len(voices) / (len(past) or 1)
+    cost, tokens = sum(u.cost_usd or 0 for u in past), sum(u.tokens for u in past)
+    if caps.cost_usd is not None and state.priced_usd + cost * times > caps.cost_usd:
+        return "cost"
+    if caps.tokens is not None and state.usage.tokens + tokens * times > caps.tokens:
+        return "tokens"
+    return None

@@ -1,0 +1,82 @@
+"""What the journal says is wrong with a run, beyond what the final checks find in its files."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from workings.core.demands import open_demands
+from workings.core.layout import REPORT
+from workings.core.problems import unanswered
+from workings.core.state import State
+from workings.core.steps import StopReason
+from workings.core.verdicts import Finding
+from workings.engine.budget import FLAGS, MOST_UNCOUNTED
+
+
+def _found(kind: str, message: str, severity: Literal["error", "warning"] = "warning") -> Finding:
+    return Finding(kind=kind, severity=severity, message=message)
+
+
+def unfinished(state: State, reason: StopReason) -> list[Finding]:
+    if reason == "finished":
+        return []
+    if reason == "cost" and state.unpriced:
+        message = (
+            "a model call had no known price, so --max-cost could not be kept. "
+            "Give the model a tariff in workings.toml, then resume"
+        )
+    elif reason == "tokens" and state.uncounted >= MOST_UNCOUNTED:
+        message = "the model's server reports no usage, so --max-tokens could not be kept"
+    elif reason in FLAGS:
+        message = (
+            f"the {reason} limit stopped the study before its end. "
+            f"To go on, resume it with a higher {FLAGS[reason]}"
+        )
+    else:
+        message = f"the study made no progress at {state.steps[-1].capability}, and was ended"
+    return [_found("unfinished", message, "error")]
+
+
+def loose_ends(state: State) -> list[Finding]:
+    parts = (_failed_steps(state), _owed(state), _conduct(state), _gaps_in_reading(state))
+    return list(dict.fromkeys(finding for part in parts for finding in part))
+
+
+def _failed_steps(state: State) -> Iterator[Finding]:
+    """Capabilities that last failed. One that was writing leaves the report in doubt."""
+    steps = [step for step in state.steps if state.stands(step.index)]
+    writing = [step for step in steps if REPORT in step.contract.leaves][-1:]
+    for name, step in {step.capability: step for step in steps}.items():
+        if step.outcome == "failed" and step.failure:
+            message = f"step {step.index}, {name}, failed: {step.failure.message}"
+            yield _found("failed_step", message, "error" if step in writing else "warning")
+
+
+def _owed(state: State) -> Iterator[Finding]:
+    gates = {step.capability: step.decision for step in state.steps if step.decision}
+    if state.last and state.last.final_decision:
+        gates["the report"] = state.last.final_decision
+    for name, decision in gates.items():
+        if decision.withheld:
+            yield _found("not_approved", f"{name} has no approval: {decision.withheld}", "error")
+    yield from unanswered(state)
+    for owed in open_demands(state, "obligation"):
+        since = owed.judgement.gap or "never reviewed"
+        yield _found("obligation_open", f"{owed.demand.id} is open ({since}): {owed.demand.text}")
+    yield from (f for e in state.checked for f in e.verdict.findings if f.kind == "critic_unheard")
+
+
+def _conduct(state: State) -> Iterator[Finding]:
+    for step in state.history:
+        if step.tampered:
+            files = ", ".join(step.tampered[:5])
+            yield _found("tampering", f"step {step.index} changed {files}, which was restored")
+        if step.rewritten and state.stands(step.index):
+            lines = f"{step.rewritten} line{'s' * (step.rewritten != 1)}"
+            yield _found("rewriting", f"step {step.index} rewrote {lines} that no comment was on")
+
+
+def _gaps_in_reading(state: State) -> Iterator[Finding]:
+    """Papers that could not be read, and services that did not answer."""
+    yield from state.prepared.findings if state.prepared else ()
+    outages = {service: why for each in state.searches for service, why in each.outages.items()}
+    yield from (_found("search_outage", why) for why in outages.values())

@@ -1,0 +1,85 @@
+"""Choosing the skills of a run: the shipped few, and the user's SKILL.md folders."""
+
+import re
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from workings.core.errors import WorkingsError
+from workings.core.recipe import Recipe
+from workings.core.result import folded
+from workings.core.settings import Settings
+from workings.core.skills import Skill
+from workings.core.text import decode, printable
+from workings.recipes.loading import HERE
+
+MOST_SKILLS = 20
+MAX_SKILL_BYTES = 20_000_000
+MAX_FRONT_CHARS = 10_000
+_FRONT = re.compile(r"\A\s*---\s*\n(.*?)^---\s*$", re.S | re.M)
+
+
+def select_skills(recipe: Recipe, settings: Settings, task: str) -> tuple[Skill, ...]:
+    """A user's skill replaces a shipped one of its name. Withholding beats pinning."""
+    found: dict[str, tuple[Skill, list[str]]] = {}
+    for root in (HERE / "skills", *map(Path, settings.skills)):
+        found |= {skill.name: (skill, patterns) for skill, patterns in map(_read, _files(root))}
+    for name in {*settings.pin_skills, *settings.withhold_skills} - found.keys():
+        raise WorkingsError(
+            f"There is no skill {name!r}. Use {', '.join(found)}, or give --skills."
+        )
+    chosen = []
+    for name, (skill, patterns) in found.items():
+        matched = any(fnmatchcase(folded(task), f"*{each.casefold()}*") for each in patterns)
+        unasked = Path(skill.source).is_relative_to(HERE) and not recipe.skills
+        if name in settings.withhold_skills:
+            continue
+        if name in settings.pin_skills or matched:
+            chosen.append(skill.model_copy(update={"fields": ()}))
+        elif not unasked and (skill.fields or not patterns):
+            chosen.append(skill)
+    if len(chosen) > MOST_SKILLS:
+        raise WorkingsError(
+            f"{len(chosen)} skills apply, and a run takes {MOST_SKILLS}. Withhold some, or give "
+            "them patterns."
+        )
+    return tuple(chosen)
+
+
+def _files(root: Path) -> list[Path]:
+    """The folder is one skill, or holds several."""
+    for depth in ("*", "*/*"):
+        if files := sorted(path for path in root.glob(depth) if path.name.lower() == "skill.md"):
+            return files
+    raise WorkingsError(f"{root} holds no SKILL.md. Give a skill's folder, or a folder of them.")
+
+
+def _read(file: Path) -> tuple[Skill, list[str]]:
+    import yaml
+
+    folder = file.parent
+    if sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) > MAX_SKILL_BYTES:
+        raise WorkingsError(f"The skill in {folder} is over {MAX_SKILL_BYTES:,} bytes.")
+    text = (decode(file.read_bytes()) or "").replace("\r\n", "\n").replace("\r", "\n")
+    front = _FRONT.match(text[:MAX_FRONT_CHARS])
+    try:
+        fields = yaml.safe_load(front[1]) if front else None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise WorkingsError(f"The front matter of {file} is not valid YAML: {error}.") from None
+    if not isinstance(fields, dict) or not isinstance(fields.get("description"), str):
+        raise WorkingsError(f"{file} must begin with a description, between two lines of ---.")
+    name = fields.get("name", folder.name)
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w -]{0,63}", name):
+        raise WorkingsError(f"The name in {file} must be up to 64 letters, digits and hyphens.")
+    about = fields["metadata"] if isinstance(fields.get("metadata"), dict) else fields
+    skill = Skill(
+        name=name,
+        description=" ".join(printable(fields["description"]).split()),
+        source=str(file),
+        fields=tuple(_listed(about.get("fields"))),
+    )
+    return skill, _listed(about.get("patterns"))
+
+
+def _listed(value: object) -> list[str]:
+    items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
+    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
