@@ -124,11 +124,12 @@ def run_sandbox(folder: RunFolder, state: State, *, confined: bool) -> Sandbox:
     linked = state.prepared.linked if state.prepared else ()
     # A task's folder may hold its answers, and may sit under a system folder such as /opt.
     beside = {Path(source).parent for source in (*task.data, *task.papers)}
+    answers = (*(path for path in beside if len(path.parts) > 2), *map(Path, settings.hide))
     return Sandbox(
         cwd=base.cwd,
         env={**base.env, **{n: os.environ[n] for n in settings.pass_env if n in os.environ}},
         confined=confined,
         writable=(*base.writable, folder.env),
         readable=(*base.readable, *map(Path, (*linked, *settings.expose))),
-        hidden=(*base.hidden, folder.root, *(path for path in beside if len(path.parts) > 2)),
+        hidden=(*base.hidden, folder.root, *answers),
     )
