@@ -21,7 +21,7 @@ from workings.core.result import Result
 from workings.core.steps import Execution, Failure, Passing, Permanent
 from workings.core.task import Task
 from workings.core.text import clip, printable
-from workings.engine.calls import parse_reply
+from workings.engine.replies import parse_reply
 from workings.sandbox import Sandbox
 
 if TYPE_CHECKING:

@@ -11,7 +11,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from workings.agents import create_agent
-from workings.api.runs import recipe_for
 from workings.api.settings import apply, apply_file, load_settings
 from workings.bench.benchmarks import Benchmark, open_benchmark, recognise
 from workings.bench.comparison import MOST_ARMS, MOST_CELLS
@@ -23,6 +22,7 @@ from workings.core.settings import AgentChoice, Settings
 from workings.core.text import clip
 from workings.engine.launch import set_up
 from workings.engine.watcher import Watcher
+from workings.recipes import recipe_for
 
 _VARIABLE = ("name", "agent", "agent_command", "model", "host", "host_python", "host_path", "rigor")
 # These would give some arm another model, or a head start.
