@@ -44,6 +44,9 @@ def _show_gate(gate: Gate, folder: RunFolder) -> None:
         "Files": changes or ["none changed"],
         "Problems": gate.problems,
         "The critics say": gate.advice,
+        "Suggestions, for `revise --pick N`": [
+            f"{number}. {text}" for number, text in enumerate(gate.suggestions, 1)
+        ],
         "Next": [f"{route.target}: {route.reason}"] if route and chosen else [],
     }
     for title, lines in sections.items():

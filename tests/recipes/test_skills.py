@@ -1,0 +1,64 @@
+import pytest
+from stage_script import run, stage
+
+import workings
+
+SHIPPED = {"statistics", "figures", "write-up"}
+
+
+def skill(bench, name, front="", encoding="utf-8", newline="\n"):
+    (folder := bench.root / "skills" / name).mkdir(parents=True)
+    text = f"---\nname: {name}\ndescription: On {name}, naïvely.\n{front}\n---\n\nThe body.\n"
+    (folder / "SKILL.md").write_text(text, encoding=encoding, newline=newline)
+    return folder
+
+
+def named(bench, step):
+    return {path.split("/")[-2] for path in bench.state.history[step - 1].contract.skills}
+
+
+def test_skills_are_chosen_by_field_or_pattern_installed_and_named(bench):
+    skill(bench, "soils", "fields: [Agronomy]")
+    skill(bench, "stars", "fields: [astronomy]")
+    skill(bench, "pinned", "fields: [astronomy]")
+    skill(bench, "genes", "patterns: [genom]")
+    (skill(bench, "plots", "patterns: ['yield*plots']") / "helper.py").write_text("print(1)\n")
+    chosen = {
+        "skills": [bench.root / "skills"],
+        "pin_skills": ["pinned"],
+        "withhold_skills": ["figures"],
+    }
+    run(bench, {2: stage("literature")}, until="literature", **chosen)
+    assert named(bench, 1) == {"statistics", "write-up", "pinned", "plots"}
+    assert named(bench, 2) - named(bench, 1) == {"soils"}  # Intake has named the field.
+    for path in bench.state.last.contract.skills:
+        assert f"`{path}`" in bench.prompt(2)
+        assert "description:" in bench.read(path)
+    assert list(bench.workspace.rglob("plots/helper.py"))
+
+
+def test_the_control_gets_no_shipped_skill(bench):
+    bench.run(recipe="direct")
+    assert named(bench, 1) == set()
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n")])
+def test_a_skill_reads_the_same_however_it_was_saved(bench, encoding, newline):
+    run(bench, skills=[skill(bench, "soils", "", encoding, newline)], approve="human")
+    assert named(bench, 1) == SHIPPED | {"soils"}
+    assert "On soils, naïvely." in bench.prompt(1)
+
+
+@pytest.mark.parametrize(
+    ("front", "settings", "said"),
+    [
+        ("fields: [", {}, "not valid YAML"),
+        ("name: ../up", {}, "letters, digits and hyphens"),
+        ("", {"pin_skills": ["absent"]}, "no skill 'absent'"),
+        ("", {"skills": ["task"]}, "holds no SKILL.md"),
+    ],
+)
+def test_a_bad_skill_is_refused_before_the_run(bench, front, settings, said):
+    with pytest.raises(workings.WorkingsError, match=said):
+        run(bench, **{"skills": [skill(bench, "soils", front)]} | settings)
+    assert not bench.out.exists()
