@@ -1,7 +1,6 @@
 """A comparison, and the archive's report, for people."""
 
 from collections.abc import Sequence
-from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -12,6 +11,7 @@ from rich.text import Text
 from workings.bench.comparison import ArmResult, Comparison
 from workings.bench.paired import FEWEST_PAIRS
 from workings.cli.summary import console
+from workings.core.amounts import dollars, figure, p_value, places_for
 from workings.core.text import clip, printable
 
 if TYPE_CHECKING:
@@ -19,18 +19,6 @@ if TYPE_CHECKING:
 
 _LINES_SHOWN = 12
 _WIDE = 1000
-
-
-def figure(value: float | None, places: int = 2, sign: str = "") -> str:
-    """Rounded as by hand: 12.075 is 12.08, where a float's own rounding gives 12.07."""
-    if value is None:
-        return "-"
-    step = Decimal(10) ** -places
-    return f"{Decimal(repr(value)).quantize(step, ROUND_HALF_UP, Context(prec=400)):{sign}f}"
-
-
-def dollars(value: float | None) -> str:
-    return "unknown" if value is None else f"${value:,.{4 if 0 < value < 0.1 else 2}f}"
 
 
 def print_some(out: Console, lines: Sequence[str]) -> None:
@@ -54,19 +42,18 @@ def _print_table(out: Console, heads: Sequence[str], rows: Sequence[Sequence[str
 
 def show_comparison(comparison: Comparison, *, as_json: bool) -> None:
     out, arms = console(stderr=as_json), comparison.arms
-    largest = max(abs(arm.mean or 0) for arm in arms)
-    places = 2 if largest >= 1 or not largest else 2 - Decimal(repr(largest)).adjusted()
+    places = places_for(arm.mean for arm in arms)
     columns = {
         "Arm": [arm.arm for arm in arms],
         "Pairs": [str(arm.pairs) for arm in arms],
         "Mean": [figure(arm.mean, places) for arm in arms],
         "Difference": [figure(arm.difference, places, "+") for arm in arms],
         "95% interval": [_interval(arm, places) for arm in arms],
-        "p": [_p(arm.p) for arm in arms],
+        "p": [p_value(arm.p) for arm in arms],
     }
     if len(arms) > 2:
-        columns["Corrected"] = [_p(arm.p_corrected) for arm in arms]
-    columns["Least p"] = [_p(arm.smallest_p) for arm in arms]
+        columns["Corrected"] = [p_value(arm.p_corrected) for arm in arms]
+    columns["Least p"] = [p_value(arm.smallest_p) for arm in arms]
     if any(arm.tokens is not None for arm in arms):
         columns["Tokens"] = ["unknown" if a.tokens is None else f"{a.tokens:,.0f}" for a in arms]
     if any(arm.cost_usd is not None for arm in arms):
@@ -92,10 +79,6 @@ def _interval(arm: ArmResult, places: int) -> str:
     return " to ".join(figure(end, places) for end in arm.interval or ()) or "-"
 
 
-def _p(value: float | None) -> str:
-    return f"{value:.1e}" if value and value < 0.0001 else figure(value, 4)
-
-
 def show_archive(report: "Report", *, stderr: bool) -> None:
     out = console(stderr=stderr)
     out.print(f"Finished runs: {report.runs:,}, of which {report.scored:,} are scored.")
@@ -105,7 +88,7 @@ def show_archive(report: "Report", *, stderr: bool) -> None:
             *map(str, (each.offered, each.taken, each.tasks)),
             figure(each.payoff, 3, "+"),
             figure(each.extra_cost_usd, 2, "+"),
-            _p(each.p_corrected),
+            p_value(each.p_corrected),
         )
         for each in report.payoffs
     ]

@@ -11,8 +11,9 @@ from workings.bench.comparison import Comparison
 from workings.bench.grid import Grid, GridFolder
 from workings.bench.scheduler import GridWatcher
 from workings.bench.sources import compare_cells
-from workings.cli.comparison_summary import dollars, print_some, show_comparison
+from workings.cli.comparison_summary import print_some, show_comparison
 from workings.cli.summary import console, short
+from workings.core.amounts import dollars
 from workings.core.budget import Usage
 from workings.core.errors import WorkingsError
 from workings.core.record import Record
