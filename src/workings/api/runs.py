@@ -101,6 +101,17 @@ def amend_rubric(run: str | Path, rubric: Path, reason: str) -> Status:
     return status(run)
 
 
+def amend_result(
+    run: str | Path, capability: str, result: Path, reason: str, *, version: int
+) -> Status:
+    """Replaces a capability's standing result. `version` is the run's when that was shown."""
+    with hold(RunFolder.existing(run), Watcher()) as held:
+        if capability not in held.state.results or version != held.state.version:
+            raise WorkingsError("The run has moved on since this was shown. See `workings status`.")
+        amend(held, capability, result, reason)
+    return status(run)
+
+
 def start_watched(
     task: Task,
     out: str | Path,
