@@ -7,7 +7,7 @@ from dataclasses import dataclass
 INPUT, CACHED, OUTPUT, WRITTEN = 1200, 400, 50, 200
 
 _APIS = {"/messages": "messages", "/responses": "responses", "/chat/completions": "chat"}
-_SHELLS = ("Bash", "bash", "exec_command", "shell", "exec")
+_SHELLS = ("Bash", "bash", "exec_command", "shell", "exec", "execute")
 
 
 @dataclass(frozen=True)

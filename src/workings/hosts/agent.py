@@ -12,13 +12,16 @@ from workings.agents.transcript import keep
 from workings.core.errors import WorkingsError
 from workings.core.settings import Settings
 from workings.core.steps import Failure
+from workings.core.text import clip, printable
 from workings.hosts.artifacts import Artifacts
 from workings.hosts.bridge import Bridge
 from workings.sandbox import Sandbox
-from workings.store import place
+from workings.store import place, read_text
 
 _APIS = {"chat": "Chat Completions", "responses": "Responses", "messages": "Messages"}
 _PROGRAMS = ".local/host-programs"
+_LAST_REPLY = ".local/host-reply.md"
+_RECALLED_CHARS = 6000
 
 
 class Host:
@@ -39,6 +42,8 @@ class Host:
 
     def work(self, call: Call) -> Reply:
         if call.capability not in self._about.capabilities:
+            if call.result == "choice":
+                return self._choose(call)
             message = (
                 f"the host {self._bridge.name} has no capability {call.capability!r}; "
                 f"it has {', '.join(self._about.capabilities)}"
@@ -46,13 +51,18 @@ class Host:
             return Reply(failure=Failure(kind="setup", message=message))
         call = replace(call, sandbox=self._equipped(call))
         artifacts = Artifacts(call.sandbox, self._about.artifacts)
-        endpoint = self._endpoint(call.model)
-        with endpoint.opened(call) as line:
-            reply = self._invoke(line, endpoint)
+        reply = self._invoke(self._bridge, call)
+        place(call.home, _LAST_REPLY, clip(printable(reply.text), _RECALLED_CHARS))
         # Also after a failure or a cap, so that a paper that was written is delivered.
         if call.workspace in call.sandbox.writable:
             artifacts.collect()
         return reply
+
+    def _choose(self, call: Call) -> Reply:
+        """No role of a host's is for routing, so its model is asked, with what it last said."""
+        if said := read_text(call.home, _LAST_REPLY):
+            call = replace(call, prompt=f"# Your last reply\n\n{said}\n\n{call.prompt}")
+        return self._invoke(self._bridge.plain(), call)
 
     def _endpoint(self, model: str | None) -> Endpoint:
         endpoint, apis = Endpoint.require(self._choice, model), self._about.apis
@@ -76,7 +86,12 @@ class Host:
             (call.home / _PROGRAMS / name).chmod(0o755)
         return sandbox.plus(env={"PATH": f"{call.home / _PROGRAMS}:{sandbox.env['PATH']}"})
 
-    def _invoke(self, line: Line, endpoint: Endpoint) -> Reply:
+    def _invoke(self, bridge: Bridge, call: Call) -> Reply:
+        endpoint = self._endpoint(call.model)
+        with endpoint.opened(call) as line:
+            return self._ask(bridge, line, endpoint)
+
+    def _ask(self, bridge: Bridge, line: Line, endpoint: Endpoint) -> Reply:
         call, proxy = line.call, line.proxy
 
         def show(said: str) -> str:
@@ -94,7 +109,7 @@ class Host:
             "task": call.task.text,
             "model": {"name": endpoint.model, "api": endpoint.api, "url": url, "key": proxy.token},
         }
-        answer = self._bridge.ask(call.sandbox, "invoke", request, show, stop)
+        answer = bridge.ask(call.sandbox, "invoke", request, show, stop)
         if isinstance(answer, Failure):
             return line.explained(Reply(failure=answer))
         # Hosts swallow a provider's error and return as if they had finished.

@@ -26,6 +26,7 @@ from workings.sandbox.environment import find_python
 PROTOCOL = 1
 PROBE_SECONDS = 120
 _WORKER = Path(__file__).resolve().with_name("worker.py")
+_PLAIN = _WORKER.with_name("plain.py")
 _SHIPPED = {path.stem: path for path in sorted(_WORKER.with_name("bridges").glob("[a-z]*.py"))}
 
 
@@ -74,14 +75,18 @@ class Bridge:
         checkout = Path(settings.host_path).expanduser().resolve() if settings.host_path else None
         if checkout and not checkout.is_dir():
             raise WorkingsError(f"--host-path {checkout} is no folder. Name the host's checkout.")
-        paths = (*program_paths(python.executable), *python.search_path, script, checkout)
+        paths = (*program_paths(python.executable), *python.search_path, checkout)
         return cls(
             name,
             # Isolated, so that no module in the workspace or the home stands in for the host's.
             (str(python.executable), "-I", "-B", "-u", str(_WORKER), str(script)),
-            tuple(filter(None, paths)),
+            (*filter(None, paths), _WORKER, _PLAIN, script),
             {"protocol": PROTOCOL, "path": str(checkout or ""), "offline": settings.offline},
         )
+
+    def plain(self) -> Self:
+        """A bridge to the host's model alone."""
+        return replace(self, command=(*self.command[:-1], str(_PLAIN)))
 
     def describe(self, *, confined: bool) -> Description:
         """Asks with no network, no key and an empty home."""
