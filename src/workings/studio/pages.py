@@ -1,0 +1,98 @@
+"""What every view shares: the studio's parts, the run that an address names, and the templates."""
+
+import shlex
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import Depends, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from workings.auditing.document import Document
+from workings.auditing.page.body import Body
+from workings.core.amounts import dollars, figure, p_value
+from workings.core.budget import format_duration
+from workings.core.text import clip, printable
+from workings.studio.processes import Processes
+from workings.studio.shelf import Opened, Shelf, key
+
+MAX_SHOWN_CHARS = 300_000
+
+
+@dataclass(frozen=True)
+class Studio:
+    """`base` begins every address, and holds the token."""
+
+    base: str
+    shelf: Shelf
+    processes: Processes
+    config: Path | None
+
+    def site(self, name: str) -> str:
+        return f"{self.base}/runs/{key(name)}"
+
+
+def studio(request: Request) -> Studio:
+    found: Studio = request.app.state.studio
+    return found
+
+
+def _opened(request: Request, key: str) -> Opened:
+    return studio(request).shelf.open(key)
+
+
+Run = Annotated[Opened, Depends(_opened)]
+
+
+def page(request: Request, template: str, run: Opened | None = None, **values: object) -> Response:
+    own = studio(request)
+    if run:
+        values |= {"run": run, "state": run.state, "status": run.status, "site": own.site(run.name)}
+    html = _environment().get_template(template).render(base=own.base, **values)
+    return HTMLResponse(printable(html))
+
+
+def go(request: Request, name: str, place: str = "") -> Response:
+    """The answer to a form that was accepted: the page of a run to go to."""
+    return JSONResponse({"go": studio(request).site(name) + place})
+
+
+def markdown(run: Opened, name: str, text: str) -> Markup:
+    """An agent's Markdown, with its figures and maths and none of its tags."""
+    return Markup(Body(Document(name, clip(text, MAX_SHOWN_CHARS)), (), run.workspace).render())
+
+
+def _size(count: float) -> str:
+    for unit in ("bytes", "kB", "MB"):
+        if count < 999.5:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:,.1f} GB"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "clip": clip,
+        "command": shlex.join,
+        "dollars": dollars,
+        "duration": format_duration,
+        "figure": figure,
+        "key": key,
+        "p_value": p_value,
+        "path": lambda name: quote(printable(name)),
+        "size": _size,
+    }
+    return environment

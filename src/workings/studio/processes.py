@@ -1,0 +1,101 @@
+"""`workings run` and `workings resume`, each in a session of its own that outlives the server."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from workings.core.errors import WorkingsError
+from workings.store import RunFolder
+from workings.studio.inside import tail
+
+MAX_LIVE_RUNS = 16
+# Uploads and logs, in the runs folder.
+OWN = ".studio"
+_REFUSED = 2
+_PATIENCE = 120.0
+
+
+class Processes:
+    def __init__(self, runs: Path, config: Path | None) -> None:
+        self._runs, self._config = runs.resolve(), config
+        self._places = threading.BoundedSemaphore(MAX_LIVE_RUNS)
+
+    def start(self, task: Path, folder: RunFolder, settings: Mapping[str, str]) -> None:
+        """Returns once the run is in its journal. `settings` are named as their flags are."""
+
+        def begun() -> bool:
+            return folder.journal.is_file() and b"\n" in folder.journal.read_bytes()
+
+        config = [f"--config={self._config}"] if self._config else []
+        self._launch(folder, ["run", str(task), f"--out={folder.root}", *config], settings, begun)
+
+    def resume(self, folder: RunFolder, settings: Mapping[str, str]) -> None:
+        length = folder.journal.stat().st_size
+
+        def begun() -> bool:
+            return folder.journal.stat().st_size != length
+
+        self._launch(folder, ["resume", str(folder.root)], settings, begun)
+
+    def last_words(self, folder: RunFolder) -> str:
+        """The end of what the run's last process from here wrote."""
+        return tail(self._runs, self._log(folder), 4000)
+
+    def _log(self, folder: RunFolder) -> Path:
+        name = os.fsencode(folder.root.relative_to(self._runs))
+        return self._runs / OWN / "logs" / f"{hashlib.sha256(name).hexdigest()[:16]}.log"
+
+    def _launch(
+        self,
+        folder: RunFolder,
+        arguments: list[str],
+        settings: Mapping[str, str],
+        begun: Callable[[], bool],
+    ) -> None:
+        flags = [_flag(name, value) for name, value in settings.items()]
+        process = self._spawn([*arguments, *flags], self._log(folder))
+        give_up = time.monotonic() + _PATIENCE
+        while process.returncode is None and not begun() and time.monotonic() < give_up:
+            time.sleep(0.05)
+        if begun():
+            return
+        process.kill()
+        said = self.last_words(folder)
+        if process.returncode == _REFUSED:
+            raise WorkingsError(said.split("Error: ", 1)[-1])
+        raise WorkingsError(f"The run did not go on. {said}")
+
+    def _spawn(self, arguments: list[str], log: Path) -> subprocess.Popen[bytes]:
+        def reap() -> None:
+            process.wait()
+            self._places.release()
+
+        if not self._places.acquire(blocking=False):
+            raise WorkingsError(f"{MAX_LIVE_RUNS} runs are working already. Wait, or stop one.")
+        try:
+            log.parent.mkdir(parents=True, exist_ok=True)
+            with log.open("wb") as file:
+                process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", "workings", *arguments],
+                    stdin=subprocess.DEVNULL,
+                    stdout=file,
+                    stderr=file,
+                    start_new_session=True,
+                )
+        except BaseException:
+            self._places.release()
+            raise
+        threading.Thread(target=reap, daemon=True).start()
+        return process
+
+
+def _flag(name: str, value: str) -> str:
+    """Joined by `=`, a value is never taken for another flag. An empty one makes a switch."""
+    if "\0" in value or len(value) > 10_000:
+        raise WorkingsError(f"The {name.replace('_', ' ')} is not one short line of text.")
+    return f"--{name.replace('_', '-')}" + f"={value}" * bool(value)

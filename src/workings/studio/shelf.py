@@ -1,0 +1,151 @@
+"""The runs folder: what is in it, and each run as its journal now has it."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from starlette.exceptions import HTTPException
+
+from workings.api.status import RunState, Status, status_of
+from workings.auditing import Study
+from workings.auditing.history import History
+from workings.core.budget import Limits, Usage
+from workings.core.errors import WorkingsError
+from workings.core.state import State, fold
+from workings.core.steps import Step
+from workings.core.text import clip
+from workings.store import RunFolder, Store, is_live, read_events
+from workings.studio.inside import Sealed
+
+# A journal's inode, size and time: it changes with every event.
+Stamp = tuple[int, int, int]
+
+
+def _stamp(journal: Path) -> Stamp:
+    status = journal.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+@lru_cache(maxsize=8)
+def _folded(journal: Path, _: Stamp) -> State:
+    return fold(read_events(journal))
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A run at one moment. `length` is its journal's. Requests share `state`: never change it."""
+
+    name: str
+    folder: RunFolder
+    state: State
+    live: bool
+    length: int
+
+    @cached_property
+    def status(self) -> Status:
+        return status_of(self.folder, self.state, self.live)
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.folder.store, read_only=True)
+
+    @cached_property
+    def workspace(self) -> Sealed:
+        return Sealed(self.folder.workspace)
+
+    @property
+    def study(self) -> Study:
+        return Study(self.workspace, history=History(self.folder, self.state, self.store))
+
+    def step(self, index: int) -> Step:
+        if not 1 <= index <= len(self.state.history):
+            raise HTTPException(404, f"This run has no step {index}.")
+        return self.state.history[index - 1]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A run's line in the list."""
+
+    question: str
+    state: RunState
+    recipe: str
+    agent: str
+    steps: int
+    capability: str
+    usage: Usage
+    limits: Limits
+    seconds: float
+
+
+@lru_cache(maxsize=2048)
+def _summary(folder: RunFolder, _: Stamp, live: bool) -> Summary:
+    state = fold(read_events(folder.journal))
+    return Summary(
+        question=clip(state.task.question, 300),
+        state=status_of(folder, state, live).state,
+        recipe=state.recipe.name,
+        agent=state.settings.agent,
+        steps=len(state.history),
+        capability=state.last.capability if state.last else "",
+        usage=state.usage,
+        limits=state.limits,
+        seconds=state.elapsed,
+    )
+
+
+def key(name: str) -> str:
+    """A path under the runs folder as one part of an address, whatever bytes it is made of."""
+    return quote(os.fsencode(name), safe="").replace("~", "%7E").replace("%", "~")
+
+
+class Shelf:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+
+    def holds(self, folder: Path, *names: str) -> bool:
+        """Whether it has the first of these files, and no link leads to any of them."""
+        paths = [folder / name for name in names]
+        real = all(Path(os.path.realpath(path)) == path for path in paths)
+        return real and folder.is_relative_to(self.root) and os.path.isfile(paths[0])  # noqa: PTH113
+
+    def is_run(self, folder: Path) -> bool:
+        return self.holds(folder, "journal.jsonl", "workspace", "store")
+
+    def is_grid(self, folder: Path) -> bool:
+        return self.holds(folder, "grid.json", "cells")
+
+    def listed(self) -> tuple[list[str], list[str]]:
+        """The runs, last active first, and the grids."""
+        folders = sorted(self.root.glob("[!.]*"))
+        runs = sorted(filter(self.is_run, folders), key=lambda f: -_stamp(f / "journal.jsonl")[2])
+        return [run.name for run in runs], [each.name for each in filter(self.is_grid, folders)]
+
+    def summary(self, name: str) -> Summary | str:
+        """Or why the run cannot be read, which must not hide the others."""
+        folder = RunFolder(self.root / name)
+        try:
+            live = is_live(folder.journal)
+            return _summary(folder, _stamp(folder.journal), live)
+        except (WorkingsError, OSError) as error:
+            return str(error)
+
+    def locate(self, given: str) -> tuple[str, Path]:
+        """What a key names. An agent can forge a run in its workspace, so none inside a run."""
+        name = unquote(given.replace("~", "%"), errors="surrogateescape")
+        above = (self.root / parent / "journal.jsonl" for parent in Path(name).parents)
+        if re.search(r"\0|^/|(?:^|/)\.", name) or any(map(os.path.exists, above)):
+            raise HTTPException(404, "There is no such run.")
+        return name, self.root / name
+
+    def open(self, given: str) -> Opened:
+        name, root = self.locate(given)
+        if not self.is_run(root):
+            raise HTTPException(404, f"There is no run called {clip(name, 200)}.")
+        folder = RunFolder(root)
+        live = is_live(folder.journal)  # Asked first, or a run that just ended would look dead.
+        stamp = _stamp(folder.journal)
+        return Opened(name, folder, _folded(folder.journal, stamp), live, stamp[1])

@@ -1,0 +1,43 @@
+// Comments on passages of the result at a gate.
+
+const [result, offer, list] = ["result", "on-selection", "comments"].map((id) =>
+  document.getElementById(id),
+);
+
+function selected() {
+  const selection = getSelection();
+  const inside = result.contains(selection.anchorNode) && result.contains(selection.focusNode);
+  return inside ? selection.toString().trim() : "";
+}
+
+function addComment() {
+  const comment = document.getElementById("comment").content.firstElementChild.cloneNode(true);
+  const [quote, remark] = comment.querySelectorAll("textarea");
+  quote.value = selected();
+  comment.querySelector("button").addEventListener("click", () => comment.remove());
+  list.append(comment);
+  offer.hidden = true;
+  (quote.value ? remark : quote).focus();
+}
+
+document.addEventListener("selectionchange", () => {
+  offer.hidden = !selected();
+  if (offer.hidden) return;
+  const box = getSelection().getRangeAt(0).getBoundingClientRect();
+  offer.style.left = `${scrollX + Math.min(box.left, innerWidth - offer.offsetWidth - 8)}px`;
+  offer.style.top = `${scrollY + box.bottom + 6}px`;
+});
+
+for (const button of [offer, document.getElementById("add-comment")]) {
+  button.addEventListener("mousedown", (event) => event.preventDefault()); // Keeps the selection.
+  button.addEventListener("click", addComment);
+}
+
+// Approving would drop whatever was written for a revision.
+document.querySelector("form[action$='/approve']").addEventListener("submit", (event) => {
+  const written = [...document.querySelectorAll("#revise textarea")].some((box) => box.value.trim());
+  if (written && !confirm("Approve, and drop the feedback that you wrote?")) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+});

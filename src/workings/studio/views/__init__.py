@@ -1,0 +1,1 @@
+"""The pages and forms. Each reads the journal, or calls the function that its command calls."""

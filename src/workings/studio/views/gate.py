@@ -1,0 +1,116 @@
+"""A waiting gate, its decision, and a person's edits to a result such as the rubric."""
+
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+
+from workings.api.runs import amend_result, decide_gate
+from workings.core.errors import WorkingsError
+from workings.core.layout import REPORT
+from workings.core.outline import as_page
+from workings.core.text import printable
+from workings.core.verdicts import Comment
+from workings.engine.deciding import Gate, waiting_gate
+from workings.engine.notes import as_json
+from workings.studio.diffs import changes, compare
+from workings.studio.pages import Run, go, markdown, page, studio
+from workings.studio.shelf import Opened
+from workings.studio.views.report import evidence
+
+router = APIRouter(prefix="/runs/{key}")
+Text = Annotated[str, Form()]
+Version = Annotated[int, Form()]
+Texts = Annotated[list[str] | None, Form()]
+
+
+@router.get("/gate")
+def gate(request: Request, run: Run) -> Response:
+    if run.state.gate is None:
+        return page(request, "gate.html", run, gate=None)
+    shown = waiting_gate(run.folder, run.state)
+    traced = evidence(request, run) if shown.final else None
+    return page(
+        request,
+        "gate.html",
+        run,
+        gate=shown,
+        traced=traced,
+        result=None if traced else markdown(run, shown.subject, shown.result),
+        revised=_revised(run, shown),
+        changes=changes(run.store, shown.since, shown.snapshot, shown.changes),
+        rubric=run.state.latest("rubric"),
+    )
+
+
+def _revised(run: Opened, gate: Gate) -> list[tuple[str, str]] | None:
+    """How a stated result differs from the one before it. Files have their own comparison."""
+    name = gate.step.capability
+    stated = [each.result for each in run.state.stated if each.capability == name]
+    if gate.subject == REPORT or len(stated) < 2:
+        return None
+    return compare(as_page(name, stated[-2]), gate.result)
+
+
+@router.post("/approve")
+def approve(request: Request, run: Run, version: Version) -> Response:
+    decide_gate(run.folder.root, None, version=version)
+    return _go_on(request, run)
+
+
+@router.post("/revise")
+def revise(
+    request: Request,
+    run: Run,
+    version: Version,
+    feedback: Text = "",
+    suggestion: Annotated[int | None, Form()] = None,
+    quote: Texts = None,
+    remark: Texts = None,
+) -> Response:
+    if len(quote or ()) != len(remark or ()):
+        raise WorkingsError("Each passage needs its comment.")
+    pairs = zip(quote or (), remark or (), strict=True)
+    comments = [
+        Comment.model_construct(file="", quote=passage, text=text) for passage, text in pairs
+    ]
+    decide_gate(
+        run.folder.root, feedback.strip(), comments=comments, suggestion=suggestion, version=version
+    )
+    return _go_on(request, run)
+
+
+def _go_on(request: Request, run: Opened) -> Response:
+    try:
+        studio(request).processes.resume(run.folder, {})
+    except WorkingsError as error:
+        raise WorkingsError(f"The decision is saved, and the run is paused. {error}") from None
+    return go(request, run.name)
+
+
+@router.get("/edit/{capability}")
+def editor(request: Request, run: Run, capability: str) -> Response:
+    if (result := run.state.results.get(capability)) is None:
+        raise HTTPException(404, "This run has no such result to edit.")
+    rubric = run.state.recipe.capabilities[capability].gives("rubric")
+    return page(request, "edit.html", run, name=capability, text=as_json(result), rubric=rubric)
+
+
+@router.post("/edit/{capability}")
+def edit(
+    request: Request,
+    run: Run,
+    capability: str,
+    version: Version,
+    text: Text = "",
+    reason: Text = "",
+) -> Response:
+    with NamedTemporaryFile("w", encoding="utf-8") as file:
+        file.write(printable(text))
+        file.flush()
+        try:
+            amend_result(run.folder.root, capability, Path(file.name), reason, version=version)
+        except WorkingsError as error:
+            raise WorkingsError(str(error).replace(file.name, "The edit")) from None
+    return go(request, run.name, "/gate" if run.state.waiting else "/criteria")

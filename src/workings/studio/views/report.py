@@ -1,0 +1,58 @@
+"""What a run delivers: the report with its evidence, the verdicts, and the exports."""
+
+import threading
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from markupsafe import Markup
+
+from workings.auditing.document import MAX_REPORT_BYTES
+from workings.auditing.page import render_evidence
+from workings.core.layout import REPORT
+from workings.core.rubric import Rubric
+from workings.core.validity import hypotheses
+from workings.export import FORMATS, Options, export
+from workings.export.manuscript import Manuscript
+from workings.studio.pages import Run, page, studio
+from workings.studio.shelf import Opened
+from workings.studio.views.files import download
+
+router = APIRouter(prefix="/runs/{key}")
+_one_export = threading.Lock()
+
+
+def evidence(request: Request, run: Opened) -> Markup | None:
+    if not (run.workspace.text(REPORT, MAX_REPORT_BYTES) or "").strip():
+        return None
+    manuscript = Manuscript(run.study)
+    return render_evidence(manuscript.examination, manuscript.audit, studio(request).site(run.name))
+
+
+@router.get("/report")
+def report(request: Request, run: Run) -> Response:
+    return page(request, "report.html", run, evidence=evidence(request, run))
+
+
+@router.get("/criteria")
+def criteria(request: Request, run: Run) -> Response:
+    stated = run.state.latest("rubric")
+    return page(
+        request,
+        "criteria.html",
+        run,
+        hypotheses=hypotheses(run.state),
+        stated=stated,
+        criteria=Rubric.model_validate(stated.result, extra="ignore").criteria if stated else (),
+    )
+
+
+@router.get("/export/{format}")
+def exported(run: Run, format: str) -> Response:
+    if format not in FORMATS:
+        raise HTTPException(404, f"The formats are {', '.join(FORMATS)}.")
+    ending = ".zip" if ".zip" in FORMATS[format] else FORMATS[format][0]
+    name = run.folder.root.name + f"-{format}" * (ending == ".zip") + ending
+    with _one_export, TemporaryDirectory() as scratch:
+        done = export(run.study, format, Path(scratch, name), Options())
+        return download(done.path.open("rb"), name)  # An open file outlasts its folder.

@@ -1,0 +1,117 @@
+"""A run as it works: its overview, steps and executions, and stopping, resuming and instructing."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+
+from workings.api import runs
+from workings.core.errors import WorkingsError
+from workings.core.layout import NOTES, REPORT
+from workings.core.outline import as_markdown
+from workings.core.visits import counts
+from workings.store import read_text
+from workings.studio.diffs import changes
+from workings.studio.inside import tail
+from workings.studio.pages import Run, go, markdown, page, studio
+from workings.studio.route import draw
+
+_ACTIVITY_BYTES = 4000
+_LOG_BYTES = 200_000
+
+router = APIRouter(prefix="/runs/{key}")
+Text = Annotated[str, Form()]
+
+
+@router.get("")
+def overview(request: Request, run: Run) -> Response:
+    folder = run.folder
+    died = run.status.state == "interrupted" and run.state.stopped is None
+    inbox = (path.relative_to(folder.root) for path in sorted(folder.inbox.glob("*.txt")))
+    return page(
+        request,
+        "overview.html",
+        run,
+        drawing=draw(run.state),
+        counted=sum(map(counts, run.state.history)),
+        activity=tail(folder.root, folder.activity, _ACTIVITY_BYTES),
+        unread=[text for path in inbox if (text := read_text(folder.root, str(path)))],
+        last_words=studio(request).processes.last_words(folder) if died else "",
+    )
+
+
+@router.get("/heading")
+def heading(request: Request, run: Run, tab: str = "") -> Response:
+    """What every other page of a run keeps fresh."""
+    return page(request, "heading.html", run, tab=tab)
+
+
+@router.get("/steps/{index}")
+def step(request: Request, run: Run, index: int) -> Response:
+    shown, folder = run.step(index), run.folder
+    after = shown.after or shown.before
+    changed = run.store.changes(shown.before, after)
+    files = {path: how for path, how in changed.items() if not path.startswith(f"{NOTES}/")}
+    said = shown.reply if shown.result is None else as_markdown(shown.result)
+    return page(
+        request,
+        "step.html",
+        run,
+        step=shown,
+        said=markdown(run, REPORT, said),
+        changed=len(files),
+        changes=changes(run.store, shown.before, after, files),
+        executions=[each for each in run.state.executions if each.step == index],
+        logs={
+            "Prompt": tail(folder.root, folder.step(index) / "prompt.md", _LOG_BYTES),
+            "The agent's raw output": tail(
+                folder.root, folder.step(index) / "agent.log", _LOG_BYTES
+            ),
+        },
+    )
+
+
+@router.get("/executions/{index}")
+def execution(request: Request, run: Run, index: int) -> Response:
+    if not 1 <= index <= len(run.state.executions):
+        raise HTTPException(404, f"This run has no execution {index}.")
+    shown = run.state.executions[index - 1]
+    return page(
+        request,
+        "execution.html",
+        run,
+        execution=shown,
+        output=tail(run.folder.root, run.folder.execution_log(index), _LOG_BYTES) or shown.output,
+        written=run.store.written(shown),
+    )
+
+
+@router.post("/stop")
+def stop(request: Request, run: Run) -> Response:
+    runs.stop(run.folder.root)
+    return go(request, run.name)
+
+
+@router.post("/resume")
+def resume(
+    request: Request,
+    run: Run,
+    max_cost: Text = "",
+    max_tokens: Text = "",
+    max_steps: Text = "",
+    deadline: Text = "",
+) -> Response:
+    limits = {"max_cost": max_cost, "max_tokens": max_tokens}
+    limits |= {"max_steps": max_steps, "deadline": deadline}
+    given = {name: value.strip() for name, value in limits.items() if value.strip()}
+    if run.live:
+        raise WorkingsError("The run is working already.")
+    if run.state.ended and not given:
+        raise WorkingsError("The run has ended. Raise the limit that ended it, or redo a step.")
+    studio(request).processes.resume(run.folder, given)
+    return go(request, run.name)
+
+
+@router.post("/instruct")
+def instruct(request: Request, run: Run, text: Text = "") -> Response:
+    runs.instruct(run.folder.root, text)
+    return go(request, run.name)
