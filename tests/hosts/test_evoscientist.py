@@ -59,7 +59,7 @@ def test_r1_keeps_the_native_order_and_its_messages_across_a_resume(trial):
         code=[ANALYSE, DONE],
         writing=[WRITE, DONE],
     )
-    code, status = trial.run("r1", until="planner")
+    _, status = trial.run("r1", until="planner")
     assert [step["capability"] for step in status["steps"]] == ["planner"]
     assert trial.read(".env") == "CUSTOM_OPENAI_API_KEY=another\n"
     order = ["planner", "research", "code", "data-analysis", "writing"]

@@ -112,6 +112,10 @@ def _laboratory(request: dict[str, Any]) -> Any:
         compile_pdf=False,
         lab_dir=str(_FOLDER),
     )
+    if request["offline"]:
+        # It would spend a hundred calls on looking for papers that cannot be had.
+        supplied = len(list(Path("notes/papers").glob("*.md")))
+        lab.num_papers_lit_review = min(lab.num_papers_lit_review, supplied)
     if _STATE.exists():
         _restore(lab, json.loads(_STATE.read_text(encoding="utf-8")))
     lab.save_state = lambda _: _save(lab)
