@@ -65,21 +65,23 @@ def failures(trial):
 @through(*ADAPTERS, CODEX_PLAIN)
 def test_a_whole_study_is_metered_and_leaves_no_key_and_no_process(trial):
     trial.server.script = script = study.Study(LOOK_AROUND)
-    code, status = trial.run(**study.SETTINGS, tariff=DOLLAR_A_CALL, max_cost=100)
+    code, status = trial.run("study", offline=True, tariff=DOLLAR_A_CALL, max_cost=100)
 
     assert (code, status["state"], status["isolation"]) == (0, "complete", "sandbox")
-    assert {step["outcome"] for step in status["steps"]} == {"done"}
+    taken = [(step["capability"], step["outcome"]) for step in status["steps"]]
+    assert taken == [(capability, "done") for capability in study.STEPS]
     assert "4.25" in (trial.workspace / "report/report.md").read_text()
     (repair,) = script.repairs
     assert "JSON is broken or cut off" in repair
-    assert not [p for p in trial.files_holding("private doubt") if trial.workspace in p.parents]
+    assert not [p for p in trial.files_holding(study.DOUBT) if trial.workspace in p.parents]
     assert tokens(status) == trial.server.usage
     assert status["usage"]["cost_usd"] == pytest.approx(trial.server.answered)
     assert {request.key for request in trial.server.requests} == {KEY}
     assert b"VIRTUAL_ENV=" in (trial.workspace / "seen.txt").read_bytes()
     assert trial.files_holding(KEY) == []
     assert (trial.workspace / "python.txt").read_text() == f"{trial.out}/env/bin/python\n"
-    assert any(DONE.text in log.read_text() for log in trial.out.glob("steps/*/agent.log"))
+    assert study.VERDICT["reason"] in (trial.out / "steps/003/agent.log").read_text()
+    assert script.seen and all("Read-only file system" in seen for seen in script.seen)
     assert trial.survivors() == []
 
 

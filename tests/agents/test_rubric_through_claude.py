@@ -9,12 +9,11 @@ import shlex
 
 import pytest
 from agents.adapters import CLAUDE
-from agents.study import asked
+from agents.study import Model, criterion, met
 from agents.trial import DOLLAR_A_CALL, DONE, KEY, Trial, tokens
-from model_server import ModelServer, Say, Shell, turns
+from model_server import ModelServer, Shell, turns
 
 import workings
-from workings.recipes import load_recipe
 
 # Words of each task, a table of its data, and two columns of that table.
 TASKS = {
@@ -48,34 +47,12 @@ def stored(request):
     return json.loads(re.search(r"\{.*\}", request.results[0])[0])
 
 
-def criterion(name, title, table):
-    return {
-        "id": name,
-        "title": title,
-        "goals": ["G1"],
-        "priority": "high",
-        "data_sources": [table],
-        "artifacts": [{"type": "result", "path": "outputs/means.json"}],
-        "satisfaction_condition": f"{title} is reported, whatever it is.",
-        "risk_if_missing": "No answer.",
-    }
-
-
-def met(name, file, quote):
-    evidence = [{"file": file}, {"file": "report/report.md", "quote": quote}]
-    return {"criterion": name, "verdict": "met", "evidence": evidence}
-
-
-class Model:
-    """One method for each capability. What it writes and judges comes from its tools' results."""
+class Rubric(Model):
+    """What it writes and judges comes from its tools' results."""
 
     def __init__(self, quote, table, *columns):
+        super().__init__("rubric")
         self.quote, self.table, self.columns = quote, table, columns
-        self.recipe = load_recipe("rubric")
-
-    def __call__(self, request):
-        answer = getattr(self, asked(request, self.recipe)[0])(request)
-        return Say(json.dumps(answer)) if isinstance(answer, dict) else answer
 
     def goals(self, _):
         return {"goals": [{"id": "G1", "statement": "Describe the data.", "quote": self.quote}]}
@@ -92,7 +69,10 @@ class Model:
 
     def rubric(self, _):
         titles = {"C1": "Each column's mean", "C2": "The comparison of the means"}
-        criteria = [criterion(name, title, self.table) for name, title in titles.items()]
+        criteria = [
+            criterion(name, title, self.table, "outputs/means.json")
+            for name, title in titles.items()
+        ]
         return {"criteria": criteria, "execution_plan": ["Average.", "Compare."]}
 
     def execute(self, request):
@@ -124,7 +104,7 @@ class Model:
 
 @pytest.mark.parametrize("name", TASKS)
 def test_a_missing_comparison_is_found_and_mended_in_round_one(tmp_path, request, name):
-    model = Model(*TASKS[name])
+    model = Rubric(*TASKS[name])
     with ModelServer(model) as server, Trial(CLAUDE, server, tmp_path) as trial:
         if name == "birds":
             (trial.task / "data/sexes.csv").write_text("male,female\n4.1,3.2\n5.3,3.9\n4.8,4.4\n")
@@ -144,7 +124,7 @@ def test_a_missing_comparison_is_found_and_mended_in_round_one(tmp_path, request
 
     def openings(capability):
         begun = [one for one in server.requests if not one.results]
-        return [one for one in begun if asked(one, model.recipe)[0] == capability]
+        return [one for one in begun if model.asked(one) == capability]
 
     (revision,), (first, second) = openings("revise"), openings("verify")
     assert GAP in revision.prompt
