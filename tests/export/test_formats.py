@@ -1,5 +1,4 @@
 import json
-import os
 
 import pytest
 from exporting import exported, pdf_pictures, pdf_text
@@ -47,9 +46,8 @@ def test_the_pdf_ends_with_each_numbers_evidence(study, tmp_path):
 
 
 def test_a_character_that_no_font_has_is_named(study, tmp_path):
-    done = exported(study.write("# T\n\nOld \U00016a40 script, ordinary ∑."), tmp_path / "a.pdf")
-    if "\U00016a40" not in pdf_text(done.path) or done.warnings:
-        assert done.warnings[0].startswith("No installed font has \U00016a40.")
+    done = exported(study.write("# T\n\nOld \U00012f90 script, ordinary ∑."), tmp_path / "a.pdf")
+    assert done.warnings[0].startswith("No installed font has \U00012f90.")
 
 
 def test_the_page_stands_alone(study, tmp_path):
@@ -115,7 +113,7 @@ def test_a_failure_leaves_the_earlier_export(study, tmp_path, monkeypatch):
     monkeypatch.setattr("workings.export.pdf.maths", lambda _: "#panic()")
     with pytest.raises(WorkingsError, match="could not be typeset"):
         exported(study.write("Some $x$."), out)
-    assert out.read_text() == "earlier" and os.listdir(out.parent) == ["a.pdf"]
+    assert out.read_text() == "earlier" and list(out.parent.iterdir()) == [out]
 
 
 @pytest.mark.parametrize(

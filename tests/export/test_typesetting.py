@@ -10,10 +10,10 @@ from workings.export import tex_maths
 MATHS = r"""x y 1 2.5 + - = , ; ( ) [ ] | ' ^ _ ^2 _i { } {a} {b+c} & \\ % # ~ " @ μ ² é 数 \frac
 \sqrt \hat \mathbf \mathbb \text{a_b} \text{ok} \left( \right) \left \big \sum \limits \alpha \rm \,
 \begin{cases} \end{cases} \begin{array}{cc} \begin{array} \end{array} \begin{aligned} \end{aligned}
-\not \over \middle| \operatorname \input \def \hline \underbrace \binom \substack \{ \|""".split()
+\not \over \middle| \operatorname \input \def \hline \underbrace \binom \substack \{ \|"""
 MARKDOWN = r"""word * ** _ ` ~~ # [ ] ![a](images/plot.png) [a](https://e.org/%#_~) $x$ $$y$$ | \ { }
 " <b> </b> <sub> <br> <ul> <li> </ul> <table> <tr> <td> </table> <h2> <!-- --> & % ² ¼ ł ŉ ­ ́ ✓ 😀
-12.5 [1] Figure&nbsp;1. &#27;""".split()
+12.5 [1] Figure&nbsp;1. &#27;"""
 LINE_STARTS = [
     "",
     "",
@@ -32,12 +32,12 @@ LINE_STARTS += ["\n| a | b |\n|-|-:|\n| "]
 
 def formulas(seed, count):
     dice = random.Random(seed)
-    return [" ".join(dice.choices(MATHS, k=dice.randint(1, 6))) for _ in range(count)]
+    return [" ".join(dice.choices(MATHS.split(), k=dice.randint(1, 6))) for _ in range(count)]
 
 
 def prose(seed, lines):
     dice = random.Random(seed)
-    words = (dice.choices(MARKDOWN, k=dice.randint(0, 7)) for _ in range(lines))
+    words = (dice.choices(MARKDOWN.split(), k=dice.randint(0, 7)) for _ in range(lines))
     text = "\n".join(dice.choice(LINE_STARTS) + dice.choice(["", " "]).join(w) for w in words)
     return text.replace("<!--", "<!-- -->")
 
@@ -71,6 +71,10 @@ def test_every_listed_symbol_is_one_that_tex_knows(study, tmp_path, latexmk):
 )  # fmt: skip
 def test_a_formula_can_only_draw(formula):
     assert tex_maths.maths(formula) is None
+
+
+def test_a_second_script_is_refused_even_behind_a_font_switch():
+    assert [tex_maths.maths(each) for each in (r"x_i \rm _j", r"\mod{x^2}'")] == [None, None]
 
 
 def test_usual_formulas_pass_unchanged():

@@ -155,10 +155,9 @@ class _Packer:
     def add_history(self, history: History) -> None:
         """The journal, the logs, every snapshot's list of files, and the code that was executed."""
         state, objects = history.state, Objects(history.folder.store / "objects", read_only=True)
-        snapshots = [state.prepared and state.prepared.supplied]
-        snapshots += [
-            s for each in (*state.executions, *state.steps) for s in (each.before, each.after)
-        ]
+        snapshots = [state.prepared.supplied if state.prepared else None]
+        snapshots += (s for ran in state.executions for s in (ran.before, ran.after))
+        snapshots += (s for step in state.history for s in (step.before, step.after))
         for snapshot in filter(None, snapshots):
             self._carry_tree(objects, snapshot, "")
         for each in state.executions:
@@ -208,7 +207,7 @@ def _environment(history: History | None) -> tuple[str, list[str]]:
         python, folders = own.parent.name.removeprefix("python"), [str(own), *inherited]
     pins: dict[str, str] = {}
     for each in distributions(path=folders):
-        pin = f"{each.metadata.get('Name')}=={each.metadata.get('Version')}"
+        pin = "{name}=={version}".format_map({"name": "", "version": ""} | each.metadata.json)
         # One that was installed from a folder or an address is in no index under that name.
         if _PIN.fullmatch(pin) and each.read_text("direct_url.json") is None:
             pins.setdefault(re.sub(r"[_.]", "-", each.name.lower()), pin)

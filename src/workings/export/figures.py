@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from importlib.util import find_spec
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from PIL import Image
@@ -78,7 +78,6 @@ def _drawn(svg: bytes) -> bytes:
     source = b"""#set page(width: auto, height: auto, margin: 0pt)
         #image(bytes(sys.inputs.svg), format: "svg", width: 16cm, height: 10cm, fit: "contain")"""
     with TemporaryDirectory() as empty:
+        (main := Path(empty, "main.typ")).write_bytes(source)
         inputs = {"svg": svg.decode()}
-        picture = typst.compile(source, root=empty, format="png", ppi=250, sys_inputs=inputs)
-    assert isinstance(picture, bytes)
-    return picture
+        return typst.compile(main, root=main.parent, format="png", ppi=250, sys_inputs=inputs)

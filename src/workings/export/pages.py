@@ -44,7 +44,7 @@ def count_pages(sources: dict[str, bytes], name: str) -> int:
         if code:
             log = printable(b"".join(said).decode(errors="replace"))
             error = next(iter(re.findall(r"(?m)^(?:! |I couldn't open ).*", log)), log[-200:])
-            raise NotBuiltError(f"latexmk stopped at: {clip(error.removeprefix('! '), 200)}")
+            raise NotBuiltError(f"latexmk stopped at: {clip(error.strip('! .'), 200)}")
         labels = (folder / "main.aux").read_text(errors="replace")
     found = re.findall(rf"\\newlabel{{{MAIN_TEXT}\d+}}{{{{.*?}}{{(\d+)}}", labels)
     return max(map(int, found))

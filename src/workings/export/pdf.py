@@ -38,8 +38,9 @@ def render_pdf(manuscript: Manuscript) -> bytes:
     with TemporaryDirectory() as folder:
         for name, content in manuscript.figures.files.items():
             Path(folder, name).write_bytes(content)
+        (main := Path(folder, "main.typ")).write_text(source, encoding="utf-8")
         try:
-            return typst.compile(source.encode(), root=folder, font_paths=[str(fonts)])
+            return typst.compile(main, root=main.parent, font_paths=[fonts])
         except typst.TypstError as error:
             raise WorkingsError(
                 f"The report could not be typeset ({clip(error.message, 300)}). "
@@ -54,7 +55,8 @@ def _without_glyphs(text: str, fonts: Path) -> str:
     lacking = {char for char in text if char > "\xff" and char.isprintable()}
     known = typst.Fonts(font_paths=[str(fonts)]).fonts() if lacking else []
     for path in (font.path for font in known):
-        if lacking and path:
+        # A font of last resort has a mere box for every character.
+        if lacking and path and "LastResort" not in path:
             with suppress(OSError, RuntimeError):
                 font = FT2Font(path)
                 lacking = {char for char in lacking if not font.get_char_index(ord(char))}
@@ -181,9 +183,9 @@ class _Writer:
             by_file.setdefault(evidence.file, []).append(index)
         for file, indexes in by_file.items():
             yield f"\n#heading(level: 2, outlined: false, raw({string(_breakable(file))}))"
-            if history and (index := self._numbers[indexes[0]].execution):
-                command = clip(shlex.join(history.state.executions[index - 1].command), 300)
-                yield f"Written by execution {index}: #raw({string(_breakable(command))})\n"
+            if history and (ran := self._numbers[indexes[0]].execution):
+                command = clip(shlex.join(history.state.executions[ran - 1].command), 300)
+                yield f"Written by execution {ran}: #raw({string(_breakable(command))})\n"
             header = "([In the report], [Stored value], [Place], [Evidence])"
             cells = "".join(map(self._row, indexes))
             yield f"#ruled(58, {header}, columns: (auto, auto, 1fr, auto), align: left, {cells})"

@@ -52,7 +52,7 @@ def _checked(manuscript: Manuscript) -> list[str]:
 
 
 def _is_record_of(cited: Reference, record: str) -> bool:
-    fields = dict(re.findall(r"(?m)^  (\w+) = {(.*)},$", record))
+    fields: dict[str, str] = dict(re.findall(r"(?m)^  (\w+) = {(.*)},$", record))
     if cited.doi and "doi" in fields:
         return cited.doi == fields["doi"].lower()
     same_title = bool(cited.title) and letters(cited.title) == letters(fields.get("title", ""))

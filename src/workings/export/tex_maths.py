@@ -56,6 +56,8 @@ _DELIMITER = re.compile(
 _WITH_LIMITS = re.compile(
     r"\\(?:sum|prod|o?i+nt|big[cov]\w+|lim\w*|max|min|sup|inf|operatorname|mathop)"
 )
+# A script after one of these would join whatever stands before it, which may have one already.
+_NO_BASE = re.compile(r"\\(?:rm|bf|it|cal|sf|tt|mod)")
 _ROW_END = re.compile(r"\\\\(?:\[-?\d{0,2}\.?\d(?:pt|mm|em|ex)\])?")
 _TOKEN = re.compile(rf"\\(?:begin|end){{\w+}}|\\[A-Za-z]+|{_ROW_END.pattern}|\\.?|\S")
 _SYNONYMS = {
@@ -130,6 +132,7 @@ class _Grammar:
             head = "" if self._next in ("^", "_", "'") else self._atom()
             if _WITH_LIMITS.fullmatch(head):
                 self._accept(r"\limits", r"\nolimits")
+            _require(not (_NO_BASE.fullmatch(head) and self._next in ("^", "_", "'")))
             self._scripts()
         self._depth -= 1
 
