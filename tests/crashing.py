@@ -1,6 +1,9 @@
-"""Carries a run to its end as a user would, in a process that dies after a chosen event.
+"""Carries a run to its end as a user would, in processes that are killed at every event.
 
-Usage: python crashing.py TASK OUT SETTINGS_JSON EVENT_NUMBER
+Usage: python crashing.py TASK OUT SETTINGS_JSON
+
+Each process dies just after the first event that none has died at, and the next one takes over.
+The events are printed, one to a line.
 """
 
 import json
@@ -27,20 +30,50 @@ def carry(task, out, settings):
     return status
 
 
-def die_after(number):
-    append, written = Journal.append, []
+def moments(events):
+    """A name for each event that stays the same however often the run was interrupted before."""
+    finished = 0
+    for event in events:
+        finished += getattr(event, "outcome", "interrupted") != "interrupted"
+        final = getattr(event, "final", False) or getattr(event, "step", 0) is None
+        detail = getattr(event, "check", getattr(event, "outcome", ""))
+        yield f"{finished} {event.type} {detail} {'final' * final}".strip()
+
+
+def die_at_the_next_new_event(journal_path, passed):
+    append = Journal.append
 
     def append_then_die(journal, event):
         append(journal, event)
-        if event.type != "tick":
-            written.append(event)
-        if len(written) == number:
+        *_, moment = moments(read_events(journal_path))
+        if event.type != "tick" and moment not in passed.read_text().splitlines():
+            with passed.open("a") as file:
+                print(moment, file=file)
             os.kill(os.getpid(), signal.SIGKILL)
 
     Journal.append = append_then_die
 
 
-if __name__ == "__main__":
+def main(task, out, settings):
+    journal, passed = Path(out, "journal.jsonl"), Path(f"{out}.kills")
+    passed.touch()
     AGENTS["scripted"] = "scripted:Scripted"
-    die_after(int(sys.argv[4]))
-    carry(sys.argv[1], sys.argv[2], json.loads(sys.argv[3]))
+    for name in ("scripted", "workings.api.runs", "workings.auditing.examination"):
+        __import__(name)  # Once here, and not in every process.
+    before = b""
+    while True:
+        if (child := os.fork()) == 0:
+            die_at_the_next_new_event(journal, passed)
+            carry(task, out, json.loads(settings))
+            os._exit(0)
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        assert workings.status(out).state != "running"
+        assert journal.read_bytes().startswith(before)
+        before = journal.read_bytes()
+        if code != -signal.SIGKILL:
+            print(passed.read_text())
+            return code
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -4,63 +4,73 @@ import shutil
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import crashing
 import pytest
-from scripted import Bench, cli, command, processes_with, route, wait_until
+import rubric_script
+from scripted import DEFAULTS, Bench, cli, command, processes_with, route, wait_until
+from stage_script import CODE, EXECUTE, STUDY, decided, draft, go, stage, stages
 
 import workings
 
-SPEND = "echo @spend 0.25; "
+# What these scripts do depends on the files and the prompt, since a crash shifts the steps' numbers.
+LATE_FINDING = {
+    "experiments": "[[ $PROMPT == *'sent here'* ]] && touch again\n" + stage("experiments"),
+    "writing": f"if [ -e again ]; then {stage('writing')}; else {stage('writing', next=go('experiments'))}; fi",
+}
+LADDER = DEFAULTS | {
+    "native": DEFAULTS["direct"],
+    "review": """echo '{"problems": []}'""",
+    "route": "echo Any.",
+}
 SCENARIOS = {
-    "complete": {
-        "plan": SPEND + "good_plan",
-        "investigate": SPEND + "good_work",
-        "write": SPEND + "good_report",
-    },
+    "direct": ({"recipe": "direct"}, DEFAULTS),
+    "study": (
+        {"recipe": "study"},
+        STUDY | {"execute": CODE + EXECUTE + draft(north="5.55") + decided()},
+    ),
+    "rubric": ({"recipe": "rubric"}, rubric_script.SCRIPTS),
+    "stages": ({"recipe": "stages", "approve": "auto", "rigor": "fast"}, stages(**LATE_FINDING)),
+    "n0": ({"recipe": "n0"}, LADDER),
+    "r1": ({"recipe": "r1"}, LADDER),
+    "r2": ({"recipe": "r2"}, LADDER),
+    "r3": ({"recipe": "r3"}, LADDER),
     # The second draft is worse, so the first is restored and delivered as incomplete.
-    "restored": {
-        "plan": "good_plan",
-        "write": SPEND
-        + "if [[ $PROMPT == *Mend* ]]; then echo No. > report/report.md; else wrong_report; fi",
-    },
+    "restored": (
+        {},
+        DEFAULTS
+        | {
+            "write": "if [[ $PROMPT == *Mend* ]]; then echo No. > report/report.md; else wrong_report; fi"
+        },
+    ),
 }
 
 
 def result(bench, status):
     finished = [step for step in route(status) if step[1] != "interrupted"]
-    delivered = bench.report, bench.read("outputs/means.json")
-    return status.state, status.stop_reason, finished, status.findings, delivered
+    delivered = bench.report.partition("<!--")[0], bench.read("outputs/means.json")
+    found = [(each.kind, each.severity) for each in status.findings]
+    return status.state, status.stop_reason, finished, found, delivered
 
 
 @pytest.mark.parametrize("scenario", SCENARIOS)
-def test_a_run_killed_after_any_event_resumes_to_the_same_result(bench, scenario):
-    def fresh(name):
-        return Bench(bench.root / name, confined=bench.confined).agent(**SCENARIOS[scenario])
+def test_a_run_killed_after_every_event_comes_to_the_same_result(bench, scenario):
+    changes, scripts = SCENARIOS[scenario]
+    paid = {name: f"echo @spend 0.125\n{script}" for name, script in scripts.items()}
+    settings = {"approve": "human", "max_cost": 100} | changes
+    whole = Bench(bench.root / "whole", confined=bench.confined).agent(**paid)
+    expected = result(whole, crashing.carry(whole.task, whole.out, whole.settings(**settings)))
+    assert expected[0] == ("incomplete" if scenario == "restored" else "complete")
 
-    whole = fresh("whole")
-    expected = result(whole, crashing.carry(whole.task, whole.out, whole.settings(approve="human")))
-    events = [event.type for event in whole.events if event.type != "tick"]
-    assert ("restore_started" in events) == (scenario == "restored")
-
-    def kill_and_resume(number):
-        cut = fresh(f"cut-{number}")
-        settings = cut.settings(approve="human")
-        arguments = [crashing.__file__, cut.task, cut.out, json.dumps(settings), str(number)]
-        assert subprocess.run([sys.executable, *arguments]).returncode == -signal.SIGKILL
-        before = (cut.out / "journal.jsonl").read_bytes()
-        assert workings.status(cut.out).state != "running"
-        status = crashing.carry(cut.task, cut.out, settings)
-        assert result(cut, status) == expected, f"killed after {events[number - 1]} ({number})"
-        assert status.usage.cost_usd == cut.billed
-        assert (cut.out / "journal.jsonl").read_bytes().startswith(before)
-        assert not processes_with(str(cut.script))
-
-    # The second scenario begins as the first does.
-    first = 1 if scenario == "complete" else events.index("checked")
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(kill_and_resume, range(first, len(events) + 1)))
+    arguments = [bench.task, bench.out, json.dumps(bench.agent(**paid).settings(**settings))]
+    kills = subprocess.check_output([sys.executable, crashing.__file__, *arguments], text=True)
+    status = workings.status(bench.out)
+    assert result(bench, status) == expected
+    assert set(kills.splitlines()) >= set(
+        crashing.moments(e for e in whole.events if e.type != "tick")
+    )
+    assert status.usage.cost_usd == bench.billed
+    assert not processes_with(str(bench.script))
 
 
 def test_a_torn_last_line_is_dropped(bench):

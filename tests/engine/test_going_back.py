@@ -8,8 +8,8 @@ from stage_script import PROTOCOL, hypothesis, study
 
 import workings
 
-ODD_FILES = "mkdir -p deep/er; printf 'a\\0b' > deep/er/bytes; chmod 755 deep/er/bytes; ln -s er/bytes deep/link"
-SPOILING = "rm -r deep; echo x > deep; echo more >> code/means.py; echo new > later.txt"
+ODD_FILES = "echo a > kept.txt; mkdir -p deep/er; printf 'a\\0b' > deep/er/bytes; chmod 755 deep/er/bytes; ln -s er/bytes deep/link"
+SPOILING = "rm -r deep; echo x > deep; echo more >> kept.txt; echo new > later.txt"
 
 
 def tree(root):
@@ -46,7 +46,7 @@ def test_rollback_restores_every_byte_and_keeps_history_and_spending(bench, ende
     assert (tree(bench.workspace), (bench.out / "journal.jsonl").read_bytes()) == (last, journal)
     assert {
         "later.txt": "deleted",
-        "code/means.py": "changed",
+        "kept.txt": "changed",
         "deep/link": "added",
     }.items() <= shown.changes.items()
     assert workings.rollback(bench.out, 2) == shown

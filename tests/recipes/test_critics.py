@@ -254,7 +254,7 @@ def test_critics_are_charged_and_skipped_before_they_would_eat_the_reserve(bench
         ("reviewer", 1, 0, 1.5),
         ("adversary", 0, 1, 0),
     ]
-    assert "| adversary | 0 | 1 |" in bench.read("report/critics.md")
+    assert "| adversary | 0 | 1 |" in bench.read("report/scorecard.md")
 
 
 def test_at_a_persons_gate_the_critics_only_advise(bench):

@@ -188,20 +188,16 @@ def test_a_confident_reply_that_changes_nothing_closes_nothing(bench):
     assert "contradicted_number" in kinds(status)
 
 
-SIMULATED = """import json, random
-open("data/yields.csv").close()
-random.seed(1)
-means = {"north": {"mean_yield": random.choice([5.0])}, "south": {"mean_yield": random.choice([7.3])}}
-json.dump(means, open("outputs/means.json", "w"))
+SYNTHETIC = """import random; random.seed(1)
+rows = [{"plot": p, "yield": random.gauss(m, 1)} for p, m in [("north", 5), ("south", 8)] * 9]"""
+INVENT = f"""printf '%s\\n' {shlex.quote(SYNTHETIC)} | sed -i '2r /dev/stdin' code/means.py
+{EXECUTE}{draft()}
+read north south < <(python -c 'import json; print(*(round(m["mean_yield"], 2) for m in json.load(open("outputs/means.json")).values()))')
+sed -i "s/5.00/$north/; s/7.30/$south/" report/report.md
 """
 FAILURES = {
-    "placeholder": CODE
-    + EXECUTE
-    + "echo 'The study is complete. H1 is supported.' > report/report.md\n",
-    "ignores_data": CODE
-    + f"sed -i '1,7d' code/means.py; printf %s {shlex.quote(SIMULATED)} | cat - code/means.py > x; mv x code/means.py\n"
-    + EXECUTE
-    + draft(),
+    "placeholder": CODE + EXECUTE + "echo 'The study is complete. H1 is supported.' > report/report.md\n",
+    "ignores_data": CODE + INVENT,
     "contradicted_number": CODE + EXECUTE + draft(north="5.55"),
 }
 

@@ -18,6 +18,13 @@ def _repeats(state: State, move: Move, parent: int) -> bool:
     return earlier is not None and earlier.outcome == "interrupted" and earlier.move == move
 
 
+def first_try(state: State, step: Step) -> Step:
+    """The step itself, or the first of the interrupted ones that it takes up."""
+    while _repeats(state, step.move, step.parent):
+        step = state.history[step.parent - 1]
+    return step
+
+
 def arrives(state: State, move: Move, parent: int) -> bool:
     return move.cause == "route" and not _repeats(state, move, parent)
 

@@ -54,7 +54,8 @@ def owed(state: State, name: str) -> dict[str, str]:
 
 
 def brief(state: State, store: Store, move: Move) -> dict[str, object]:
-    name, last = move.capability, state.last
+    # A step that takes up an interrupted one is told what that one was.
+    name, last = move.capability, next(filter(counts, reversed(state.steps)), None)
     findings, obligations = owed(state, name), open_demands(state, "obligation")
     route = last.route if last and move.cause == "route" else None
     sent = route and route.proposed == name and not route.refusal

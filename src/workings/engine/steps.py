@@ -12,7 +12,7 @@ from workings.core.outline import as_page
 from workings.core.reasoning import without_reasoning
 from workings.core.state import State
 from workings.core.steps import Failed, Failure, Move, Step
-from workings.core.visits import this_visit
+from workings.core.visits import first_try, this_visit
 from workings.engine import briefing, notes
 from workings.engine.budget import ceilings, contract_for, share_of
 from workings.engine.checking import run_check
@@ -141,6 +141,7 @@ def _drop_reasoning(run: Run, step: Step) -> None:
 
 def _rewritten(run: Run, step: Step, reading: Reading) -> int | None:
     """How much a revision changed away from the passages that it was sent back for."""
+    step = first_try(run.state, step)
     decision = run.state.history[step.parent - 1].sent_back if step.parent else None
     if decision is None or not decision.comments:
         return None
