@@ -66,7 +66,7 @@ class Settings(AgentChoice):
     host_python: str | None = None
     host_path: str | None = None
     # The options of sbatch for `workings exec --slurm`. None keeps experiments off the cluster.
-    slurm: dict[str, str | int] | None = None
+    slurm: dict[str, str | int | bool] | None = None
     # For each capability, the order in which to offer the moves from it.
     prefer: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 

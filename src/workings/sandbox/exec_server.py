@@ -28,6 +28,7 @@ class Services(Protocol):
         *,
         stop: Callable[[], bool],
         cwd: str,
+        slurm: bool,
         stdout: Output,
         stderr: Output,
     ) -> Execution: ...
@@ -59,10 +60,11 @@ class _Handler(StreamRequestHandler):
         if not line.endswith(b"\n"):
             raise WorkingsError(f"The command is over {MAX_REQUEST_BYTES:,} bytes. Use a script.")
         match json.loads(line):
-            case {"command": [_, *_] as command, "cwd": str(cwd)} if all(
+            case {"command": [_, *_] as command, "cwd": str(cwd), **options} if all(
                 isinstance(word, str) and "\0" not in word for word in command
             ):
-                return self._execute(command, Path(os.path.realpath(cwd)))
+                folder = Path(os.path.realpath(cwd))
+                return self._execute(command, folder, slurm=bool(options.get("slurm")))
             case {"query": str(query), "limit": int(limit), "full_text": bool(whole), **options}:
                 results = self.server.services.search(query, limit=limit, full_text=whole)
                 text = results.model_dump_json() if options.get("json") else describe(results)
@@ -70,7 +72,7 @@ class _Handler(StreamRequestHandler):
                 return 0
         raise WorkingsError("The request is neither a command nor a search.")
 
-    def _execute(self, command: Sequence[str], folder: Path) -> int:
+    def _execute(self, command: Sequence[str], folder: Path, *, slurm: bool) -> int:
         workspace = self.server.workspace
         if not (folder.is_relative_to(workspace) and folder.is_dir()):
             raise WorkingsError(
@@ -80,13 +82,13 @@ class _Handler(StreamRequestHandler):
             command,
             stop=self._abandoned,
             cwd=str(folder.relative_to(workspace)),
+            slurm=slurm,
             stdout=self._relay("stdout"),
             stderr=self._relay("stderr"),
         )
-        if done.exit_code is None:
+        if done.exit_code is None and done.job is None:  # A job says why for itself.
             self._relay("stderr")(b"Stopped, because the step is out of budget or has ended.\n")
-            return _STOPPED_STATUS
-        return done.exit_code
+        return _STOPPED_STATUS if done.exit_code is None else done.exit_code
 
     def _abandoned(self) -> bool:
         """The client sends nothing after its request, so a readable socket means it is gone."""

@@ -22,12 +22,17 @@ _TAIL_SECONDS = 0.1
 _PATIENCE_SECONDS = 120
 # These would run something else, or several times, or lose the output.
 _OURS = ("array", "chdir", "error", "export", "input", "open-mode", "output", "wait", "wrap")
+_JOB_VARIABLES = ("SLURM_", "SLURMD_", "SQUEUE_", "SRUN_", "SUBMITIT_")
 _KEPT_VARIABLES = ("SLURM_CONF", "SLURM_CLUSTERS", "SLURM_JWT")
 
 
 def checked(options: Mapping[str, str | int]) -> dict[str, str]:
-    """Options of sbatch by their long names. An empty value makes a switch."""
-    spelled = {name.lstrip("-").replace("_", "-"): str(value) for name, value in options.items()}
+    """Options of sbatch by their long names. A switch is true, or has an empty value."""
+    spelled = {
+        name.lstrip("-").replace("_", "-"): "" if value is True else str(value)
+        for name, value in options.items()
+        if value is not False
+    }
     for name, value in spelled.items():
         if not re.fullmatch(r"[a-z][a-z-]+", name) or name in _OURS or not value.isprintable():
             raise WorkingsError(
@@ -52,8 +57,18 @@ def _environment() -> dict[str, str]:
     return {
         name: value
         for name, value in os.environ.items()
-        if name.startswith(_KEPT_VARIABLES) or not name.startswith(("SLURM_", "SQUEUE_"))
+        if name.startswith(_KEPT_VARIABLES) or not name.startswith(_JOB_VARIABLES)
     }
+
+
+@contextmanager
+def outside_any_job() -> Iterator[None]:
+    """For a library that calls sbatch with this process's own environment."""
+    dropped = {name: os.environ.pop(name) for name in os.environ.keys() - _environment().keys()}
+    try:
+        yield
+    finally:
+        os.environ.update(dropped)
 
 
 def _ask(command: Sequence[str], script: str = "") -> str:
@@ -145,8 +160,9 @@ class Job:
         while self._queued() and time.monotonic() < give_up:
             time.sleep(POLL_SECONDS / 4)
         relay()
-        if code is None and not stop():
-            stderr(f"Slurm ended job {self.id} before the command had finished.\n".encode())
+        if code is None:
+            who = "The step is out of budget or over, which" if stop() else "Slurm"
+            stderr(f"{who} ended job {self.id} before the command had finished.\n".encode())
         for _, output in streams:
             output(b"")
         return code
