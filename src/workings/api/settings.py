@@ -83,7 +83,8 @@ def _absolute(path: object) -> str:
 def _overlay(fields: dict[str, Any], changes: Mapping[str, object]) -> dict[str, Any]:
     """Another agent does not inherit this one's model or key, nor another model its tariff."""
     given = _spelled(changes)
-    if given.get("agent", fields["agent"]) != fields["agent"]:
+    # The default agent has no model, so one that is set beside it was meant for another.
+    if fields["agent"] not in (given.get("agent", fields["agent"]), AgentChoice().agent):
         fields = fields | AgentChoice().model_dump()
     elif given.get("model", fields["model"]) != fields["model"] and fields["model"]:
         fields = fields | {"tariff": None}
