@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from workings.core.budget import format_duration
 from workings.core.demands import feedback
@@ -13,6 +15,9 @@ from workings.core.validity import frozen
 from workings.engine import notes
 from workings.engine.invoking import wanted_result
 
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
 # With room for the request that repairs a reply, this stays under 16,000.
 MAX_PROMPT_CHARS = 14_000
 # What only steps are told.
@@ -23,17 +28,12 @@ _BRIEF = dict.fromkeys(
 
 def render_prompt(state: State, move: Move, contract: Contract, **variables: object) -> str:
     """The task's own text, then the recipe's frame around the capability's template."""
-    from jinja2 import DictLoader, StrictUndefined, TemplateError
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
+    from jinja2 import TemplateError
 
     recipe, limits = state.recipe, state.limits
     capability, kind = recipe.capabilities[move.capability], wanted_result(state, move.capability)
     aim = min(limits.seconds * capability.share, contract.seconds)
-    templates = ImmutableSandboxedEnvironment(
-        loader=DictLoader({"frame": recipe.frame, "capability": capability.prompt}),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-    )
+    templates = _templates(recipe.frame, capability.prompt)
     problems = variables.pop("problems", ())
     assert isinstance(problems, Sequence)
     context = _BRIEF | variables
@@ -68,6 +68,16 @@ def render_prompt(state: State, move: Move, contract: Contract, **variables: obj
             break
     task = state.task.question if capability.view == "none" else state.task.text
     return f"# Task\n\n{task}\n\n{clip(instructions, MAX_PROMPT_CHARS)}\n"
+
+
+@lru_cache(maxsize=64)
+def _templates(frame: str, capability: str) -> "Environment":
+    """Kept, since compiling the frame takes longer than all else that the loop does for a step."""
+    from jinja2 import DictLoader, StrictUndefined
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    loader = DictLoader({"frame": frame, "capability": capability})
+    return ImmutableSandboxedEnvironment(loader=loader, undefined=StrictUndefined, trim_blocks=True)
 
 
 def _lean(schema: object) -> object:
