@@ -84,7 +84,8 @@ def _describe(event: ev.Event, state: State) -> str | None:
         case ev.RunStarted() | ev.RunResumed():
             model = f" ({state.settings.model})" if state.settings.model else ""
             who = f"Recipe {state.recipe.name}, rigor {state.recipe.rigor}"
-            who += f", agent {state.settings.agent}{model}"
+            host, agent = state.settings.host, state.settings.agent
+            who += f", agent {agent}{model}" if host == "workings" else f", host {host}{model}"
             return f"{who}. Limits: {state.limits}."
         case ev.StepStarted(move=move):
             why = {
