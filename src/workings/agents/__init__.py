@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from workings.agents.protocol import STOPPED, Agent, Call, Harness, Metering, Reply
 from workings.core.errors import WorkingsError
 from workings.core.settings import AgentChoice
+from workings.store.extensions import from_file
 
 __all__ = ["AGENTS", "STOPPED", "Agent", "Call", "Harness", "Metering", "Reply", "create_agent"]
 
@@ -21,7 +22,10 @@ AGENTS = {
 
 
 def create_agent(choice: AgentChoice) -> Agent:
-    if choice.agent not in AGENTS:
-        raise WorkingsError(f"There is no agent {choice.agent!r}. Use {', '.join(AGENTS)}.")
-    agent: Agent = resolve_name(AGENTS[choice.agent])(choice)
+    """A shipped agent by its name, or the class `Agent` of a Python file."""
+    name = choice.agent
+    if name not in AGENTS and not name.endswith(".py"):
+        raise WorkingsError(f"There is no agent {name!r}. Use {', '.join(AGENTS)}.")
+    adapter = resolve_name(AGENTS[name]) if name in AGENTS else from_file(name, "Agent")
+    agent: Agent = adapter(choice)
     return agent

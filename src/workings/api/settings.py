@@ -62,7 +62,7 @@ def _spelled(fields: Mapping[str, object]) -> dict[str, object]:
     if isinstance(line := given.get("agent_command"), str):
         given["agent_command"] = anchor(line)
     # These are paths only if they look like one, and otherwise names.
-    for name, mark in {"python": "/", "host_python": "/", "host": ".toml"}.items():
+    for name, mark in {"python": "/", "host_python": "/", "host": ".toml", "agent": ".py"}.items():
         if isinstance(value := given.get(name), str | Path) and mark in str(value):
             given[name] = _absolute(value)
     for name in ("rubric", "host_path"):

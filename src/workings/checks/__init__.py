@@ -3,6 +3,8 @@
 from pkgutil import resolve_name
 
 from workings.checks.protocol import Check, Scene
+from workings.core.recipe import CheckUse
+from workings.store.extensions import from_file
 
 __all__ = ["CHECKS", "Check", "Scene", "find_check"]
 
@@ -27,6 +29,6 @@ CHECKS = {
 }
 
 
-def find_check(name: str) -> Check:
-    check: Check = resolve_name(CHECKS[name])
+def find_check(use: CheckUse) -> Check:
+    check: Check = from_file(use.file, use.name) if use.file else resolve_name(CHECKS[use.name])
     return check

@@ -20,9 +20,11 @@ class CheckUse(Record):
     `advise` passes the findings on. `revise` sends the step back while it has attempts left and
     then moves on. `block` sends it back too, and then ends the run. A critic `asks` a capability.
     An `extra` one sees only a step's last attempt, and never spends the report's reserve.
+    A check of the user's own is the function of that name in the Python `file`.
     """
 
     name: str
+    file: str | None = None
     mode: Literal["advise", "revise", "block"] = "advise"
     asks: str | None = None
     extra: bool = False

@@ -53,7 +53,7 @@ def run_check(
             consult=lambda voices: consult(run, means, use, voices, giving_way),
         )
         run.show(f"checking: {use.name}")
-        verdict = find_check(use.name)(scene)
+        verdict = find_check(use)(scene)
         if run.halted or run.state.stopped:
             return None
         index = step.index if step else None

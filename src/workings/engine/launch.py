@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workings.agents import Agent, create_agent
+from workings.checks import find_check
 from workings.core.budget import CAPS, Limits
 from workings.core.errors import WorkingsError
 from workings.core.events import RunResumed, RunStarted
@@ -45,6 +46,8 @@ def set_up(settings: Settings, recipe: Recipe, earlier: Limits, watcher: Watcher
     settings = settings.model_copy(update={"until": _stage(recipe, settings.until)})
     limits, notices = settle_limits(settings, named, earlier)
     find_python(settings.python)
+    for use in (use for use in recipe.checks if use.file):
+        find_check(use)
     obstacle = probe() if settings.sandbox else "the sandbox is turned off"
     if obstacle and settings.sandbox and not all(agent.trusted for agent in agents.values()):
         danger = f"There is no sandbox: {obstacle}. The agent's code would have all your rights."

@@ -75,7 +75,16 @@ def read_fields(path: Path) -> Fields:
             if "prompt" in capability:
                 text = _template(str(capability["prompt"]), path.parent)
                 table["capabilities"][name]["prompt"] = text
+            _anchor(capability.get("checks"), path.parent)
+        _anchor(table.get("final"), path.parent)
     return fields
+
+
+def _anchor(checks: object, beside: Path) -> None:
+    """A check's file is found from the recipe's own folder."""
+    for use in checks if isinstance(checks, list) else ():
+        if isinstance(use, dict) and "file" in use:
+            use["file"] = str((beside / str(use["file"])).absolute())
 
 
 def _with_bases(path: Path, depth: int = 0) -> Fields:
@@ -109,7 +118,7 @@ def _require_known_parts(recipe: Recipe) -> None:
     if FINISH in recipe.capabilities:
         raise ValueError(f"{FINISH} is the name of a move, so no capability can have it")
     for use in recipe.checks:
-        if use.name not in CHECKS:
+        if use.name not in CHECKS and not use.file:
             raise ValueError(f"no check {use.name!r}; use {', '.join(CHECKS)}")
 
 

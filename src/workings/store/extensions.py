@@ -1,0 +1,29 @@
+"""Taking an agent or a check from the user's own Python file, which runs with the user's rights."""
+
+import sys
+from functools import cache
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from workings.core.errors import WorkingsError
+
+
+def from_file(path: str, name: str) -> Any:
+    if not callable(found := getattr(_module(path), name, None)):
+        raise WorkingsError(f"{path} does not define {name}. See docs/extending.md.")
+    return found
+
+
+@cache
+def _module(path: str) -> ModuleType:
+    spec = spec_from_file_location(path, path)
+    if not (spec and spec.loader and Path(path).is_file()):
+        raise WorkingsError(f"There is no Python file {path}. Check the path.")
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except Exception as error:
+        raise WorkingsError(f"{path} cannot be loaded: {error!r}.") from error
+    return module
