@@ -3,7 +3,7 @@ import json
 import pytest
 from agents.adapters import CLAUDE
 from agents.stand_in import StandIn, kind, link_or_copy, printing
-from agents.trial import DONE, KEY, Trial, tokens
+from agents.trial import DONE, GATED, KEY, Trial, tokens
 from model_server import ModelServer, Shell, turns
 
 from workings.core.budget import Usage
@@ -107,6 +107,12 @@ def test_our_price_of_an_alias_is_the_price_that_the_cli_gives(trial, model):
     _, status = trial.run(model=model)
     result = json.loads((trial.out / "steps/001/agent.log").read_text().splitlines()[-1])
     assert status["usage"]["cost_usd"] == pytest.approx(result["total_cost_usd"])
+
+
+def test_only_a_routine_step_is_given_the_least_reasoning(trial):
+    trial.run(GATED, rigor="standard")
+    routine, work = (one.body["output_config"]["effort"] for one in trial.server.requests)
+    assert routine == "low" != work
 
 
 def test_a_model_without_a_price_is_stopped_after_one_call_under_a_cap(trial):

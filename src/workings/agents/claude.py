@@ -66,6 +66,7 @@ class Claude:
     def _attempt(self, call: Call) -> tuple[Reply, bool]:
         command = [*self._program.command, *_FLAGS]
         command += ["--model", call.model] if call.model else []
+        command += ["--effort", "low"] if call.light else []
         command += ["--resume", call.conversation] if call.conversation else []
         with self._access.opened(call, self._program.inside(call.sandbox)) as (sandbox, way):
             env = {**_ENV, "CLAUDE_CONFIG_DIR": str(call.home / ".claude"), **self._reaching(way)}
