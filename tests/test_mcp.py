@@ -59,4 +59,4 @@ def test_without_the_extra_the_error_names_it():
     code = "import sys; sys.modules['mcp'] = None; from workings.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", code, "mcp"], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (2, "")
-    assert "workings[mcp]" in done.stderr
+    assert ".[mcp]" in done.stderr

@@ -239,10 +239,12 @@ def test_the_cache_answers_again_and_holds_no_key(server, tmp_path, monkeypatch)
     assert "authorization" not in server.asked("arxiv")[0].headers
     files = list(tmp_path.glob("cache/*"))
     assert not any(b"dummy" in file.read_bytes() for file in files)
-    os.utime(files[0], (0, 0))
-    files[1].write_bytes(b"torn")
-    assert Library(cache=tmp_path / "cache").search("tides") == first
-    assert len(server.requests) == 6
+    for harm in (lambda file: os.utime(file, (0, 0)), lambda file: file.write_bytes(b"torn")):
+        server.requests.clear()
+        for file in files:
+            harm(file)
+        assert Library(cache=tmp_path / "cache").search("tides") == first
+        assert len(server.requests) == 4
 
 
 def test_a_cache_that_cannot_be_written_is_done_without(server, tmp_path):

@@ -10,7 +10,7 @@ def mcp(papers: Papers = None, block: Block = None, offline: Offline = False) ->
     """Serve search, profile and audit to an MCP client, over stdin and stdout."""
     if find_spec("mcp") is None:
         raise WorkingsError(
-            "The MCP server is an extra. In the Workings folder: pip install '.[mcp]'"
+            'The MCP server is an extra. In the Workings folder: pip install ".[mcp]"'
         )
     from workings.api.mcp import server
 
