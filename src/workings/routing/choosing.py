@@ -15,7 +15,8 @@ def offer(router: Router, at: Junction) -> Menu:
     """The router's menu, in the user's preferred order. A preference never opens a move."""
     menu, preferred = router(at), at.state.settings.prefer.get(at.name, ())
     first = {name: menu.open[name] for name in preferred if name in menu.open}
-    return replace(menu, open=first | menu.open)
+    marked = {name: f"{first[name]} Preferred, if there is reason for it." for name in [*first][:1]}
+    return replace(menu, open=first | menu.open | marked)
 
 
 def decide(state: State, menu: Menu, choice: Choice | None) -> Route:
