@@ -29,6 +29,21 @@ prompt = "direct.md"
 leaves = ["report/report.md"]
 attempts = 2
 """
+# After `look` there is a choice. Nothing ever opens `prove`, since no experiment is run.
+FORK = """
+description = "A choice of routes."
+start = "look"
+writer = "write"
+routing.router = "graph"
+
+[capabilities]
+look = { objective = "Look.", prompt = "direct.md", next = ["write", "check", "prove", "quit"] }
+check = { objective = "Check.", prompt = "direct.md", next = ["write"] }
+prove = { objective = "Prove.", prompt = "direct.md", needs = ["results"], next = ["write"] }
+write = { objective = "Write.", prompt = "direct.md", leaves = ["report/report.md"] }
+quit = { objective = "Quit.", prompt = "direct.md" }
+"""
+STORED_GRID = Path(__file__).with_name("fixtures") / "grid-1"
 WRITE = "printf '# Yield\\n\\nThe south plot yields more.\\n' > report/report.md"
 
 

@@ -1,13 +1,24 @@
+import multiprocessing.forkserver
+
 import pytest
 from bench.checkouts import Farm, write
 from model_server import ModelServer
+
+from workings.bench.executors import PRELOADED, PRELOADED_FOR_MODELS
 
 # At this price each answer of the scripted model, with its 50 output tokens, costs one dollar.
 DOLLAR_A_CALL = "[tariff]\ninput = 0\noutput = 20000\n"
 
 
+@pytest.fixture(scope="session")
+def workers():
+    """A process has one fork server, so it imports at the start what any test's grid needs."""
+    multiprocessing.set_forkserver_preload([*PRELOADED, *PRELOADED_FOR_MODELS])
+    multiprocessing.forkserver.ensure_running()
+
+
 @pytest.fixture
-def farm(tmp_path, monkeypatch, has_sandbox):
+def farm(tmp_path, monkeypatch, has_sandbox, workers):
     monkeypatch.chdir(tmp_path)
     return Farm(tmp_path, confined=has_sandbox)
 

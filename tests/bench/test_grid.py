@@ -3,10 +3,9 @@ import os
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
-from bench.checkouts import SECRET, WRITE, invoke, reply, researchclaw, states, write
+from bench.checkouts import SECRET, STORED_GRID, WRITE, invoke, reply, researchclaw, states, write
 from model_server import BAD_KEY, Say, Shell, turns
 from scripted import command, wait_until
 
@@ -14,7 +13,6 @@ import workings
 from workings import WorkingsError
 from workings.bench.sources import compare
 
-FIXTURE = Path(__file__).with_name("fixtures") / "grid-1"
 # Waits the first time, and works when it is started again.
 SLOW_ONCE = f"[ -e code/began ] || {{ touch code/began; sleep 600; }}; {WRITE}"
 
@@ -57,7 +55,7 @@ def test_the_cap_on_the_total_holds_and_no_paid_work_is_repeated(farm, model):
 
 def test_every_arm_gets_the_same_text_model_and_budget(farm, model, judge):
     researchclaw(farm.checkout)
-    model.script = turns(Shell(WRITE), Say("Done."))
+    model.script = turns(Shell(WRITE), Shell("true"), Say("Done."))  # The cap cuts it short.
     judge.script = lambda _: reply(reason="", score=40)
     unfair = 'fallback_model = "big"\nprefer = { a = ["b"] }\nroles.worker.model = "big"\n'
     write(farm.root, {"model.toml": unfair + (farm.root / "model.toml").read_text()})
@@ -84,7 +82,7 @@ def test_the_answers_are_out_of_reach_even_in_a_visible_folder(farm, sandbox):
     write(farm.root, {"open.txt": SECRET, "workings.toml": f'expose = ["{farm.root}"]'})
     write(farm.out, {".judged/log": SECRET})
     farm.run(
-        *farm.script(f"grep -rl 'wins by' {farm.root} > ~/found; {WRITE}"), "--task", "Farm_000"
+        *farm.script(f"grep -rl 'win[s] by' {farm.root} > ~/found; {WRITE}"), "--task", "Farm_000"
     )
     assert farm.read("run/home/found").split() == [str(farm.root / "open.txt")]
 
@@ -172,10 +170,10 @@ def test_a_folder_that_is_something_else_is_left_alone(farm):
 
 
 def test_a_grid_of_format_1_still_reads_and_keeps_its_settings(farm):
-    shutil.copytree(FIXTURE, farm.out)
-    direct, twin = compare(farm.out).arms
-    assert (direct.mean, twin.difference, twin.pairs, twin.cost_usd) == (30, 20, 1, 2)
-    assert farm.again("--dry-run").json["spent_usd"] == 8
+    shutil.copytree(STORED_GRID, farm.out)
+    direct, fork = compare(farm.out).arms
+    assert (direct.mean, fork.difference, fork.pairs, fork.cost_usd) == (30, 20, 1, 4)
+    assert farm.again("--dry-run").json["spent_usd"] == 10
     with pytest.raises(WorkingsError, match="began with model = 'hand'"):
         farm.again("--model", "big")
     grid = json.loads((farm.out / "grid.json").read_text())
@@ -185,18 +183,18 @@ def test_a_grid_of_format_1_still_reads_and_keeps_its_settings(farm):
 
 
 def test_two_grids_are_compared_by_their_names(tmp_path):
-    grids = [shutil.copytree(FIXTURE, tmp_path / name) for name in ("may", "june")]
-    result = compare(*grids, baseline="june/twin")
+    grids = [shutil.copytree(STORED_GRID, tmp_path / name) for name in ("may", "june")]
+    result = compare(*grids, baseline="june/fork")
     assert {arm.arm: arm.difference for arm in result.arms} == {
-        "june/twin": None,
+        "june/fork": None,
         "may/direct": -20,
-        "may/twin": 0,
+        "may/fork": 0,
         "june/direct": -20,
     }
 
 
 def test_a_damaged_journal_fails_only_its_cell(farm):
-    shutil.copytree(FIXTURE, farm.out)
+    shutil.copytree(STORED_GRID, farm.out)
     journal = farm.cell / "run/journal.jsonl"
     journal.write_text(journal.read_text().replace("yield", "YIELD", 1))
     assert states(farm.again("--dry-run")) == ["failed", "scored"]

@@ -13,7 +13,7 @@ from workings.sandbox import slurm
 from workings.store import Store
 
 # The first two times it waits, and the third it works.
-SLOW_TWICE = f"n=$(ls code | wc -l); touch code/began$n; [ $n = 2 ] || sleep 600; {WRITE}"
+SLOW_TWICE = f"n=$(ls code | wc -l); touch code/began$n; [ $n = 2 ] || sleep 100; {WRITE}"
 
 
 @pytest.fixture(scope="module")
@@ -27,14 +27,14 @@ def test_a_grid_survives_a_requeue_and_a_killed_worker(farm, cluster):
     flags = [*farm.script(SLOW_TWICE), "--executor", "slurm", "--sbatch", "time=3:00:00"]
     arguments = cluster.command(*command(*farm.arguments(*flags, "--json")))
     with subprocess.Popen(arguments, stdout=subprocess.PIPE) as grid:
-        wait_until(lambda: any(farm.out.glob("cells/*/*/*/run/workspace/code/began0")), 120)
+        wait_until(lambda: any(farm.out.glob("cells/*/*/*/run/workspace/code/began0")))
         job = farm.read("job")
         assert cluster.run("squeue", "--noheader", "--format=%A %l").stdout.split() == [
             job,
             "3:00:00",
         ]
         cluster.run("scontrol", "requeue", job)
-        wait_until((farm.cell / "run/workspace/code/began1").exists, 120)
+        wait_until((farm.cell / "run/workspace/code/began1").exists)
         assert farm.read("job") == job
         cluster.run("sh", "-c", f"kill -KILL {farm.read('worker')}")
         status = json.load(grid.stdout)
@@ -47,7 +47,7 @@ def test_a_job_near_its_time_limit_requeues_itself(farm, cluster):
     researchclaw(farm.checkout)
     flags = [*farm.script(SLOW_TWICE.replace("= 2", "= 1")), "--executor", "slurm"]
     with subprocess.Popen(cluster.command(*command(*farm.arguments(*flags)))) as grid:
-        wait_until(lambda: any(farm.out.glob("cells/*/*/*/run/workspace/code/began0")), 120)
+        wait_until(lambda: any(farm.out.glob("cells/*/*/*/run/workspace/code/began0")))
         job = farm.read("job")
         cluster.run("scancel", "--signal=USR2", job)  # The warning that Slurm gives.
     assert (grid.returncode, farm.read("job"), len(farm.state.steps)) == (0, job, 2)
@@ -95,15 +95,15 @@ def test_a_killed_run_leaves_no_job(bench, cluster):
     at = arguments.index("-m") - 1
     noted = ["sh", "-c", f'echo $$ > {bench.root}/pid; exec "$@"', "sh"]
     with subprocess.Popen([*arguments[:at], *noted, *arguments[at:]]):
-        wait_until((bench.workspace / "outputs/began").exists, 120)
+        wait_until((bench.workspace / "outputs/began").exists)
         cluster.run("sh", "-c", f"kill -KILL {(bench.root / 'pid').read_text()}")
     wait_until(lambda: not cluster.queue() and not processes_with("sleep 612"))
 
 
 def test_a_cancelled_or_refused_experiment_has_not_succeeded(bench, cluster):
-    script = "workings exec --slurm -- sh -c 'touch outputs/began; sleep 600'; echo $? > code/rc"
+    script = "workings exec --slurm -- sh -c 'touch outputs/began; sleep 100'; echo $? > code/rc"
     with subprocess.Popen(on_cluster(bench, cluster, script)):
-        wait_until((bench.workspace / "outputs/began").exists, 120)
+        wait_until((bench.workspace / "outputs/began").exists)
         cluster.run("scancel", *cluster.queue())
     (ran,) = bench.state.executions
     assert (ran.exit_code, bench.read("code/rc")) == (None, "124\n")

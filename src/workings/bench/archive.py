@@ -1,38 +1,45 @@
 """An index of finished runs. It holds nothing that their journals and scores do not."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from workings.bench.grid import FORMAT, model_of
+from workings.bench.grid import model_of
 from workings.bench.scores import SCORE, read_score
 from workings.core.budget import Usage
 from workings.core.errors import WorkingsError
 from workings.core.record import Record
 from workings.core.state import State, fold
 from workings.core.text import printable
+from workings.routing import FINISH
 from workings.store import RunFolder, read_events
 from workings.store.files import atomic
 
+FORMAT = 1
 INDEX = "archive.jsonl"
 MOST_DEPTH = 8
 
 
 class Choice(Record):
-    """The moves that were open after a capability, in the order offered, and the one taken."""
+    """The moves that were open after a capability, in the order offered, and the one taken.
+
+    The others were declined. A router's default can be taken without having been open.
+    """
 
     after: str
     offered: tuple[str, ...]
-    taken: str | None
+    taken: str
 
 
 class Archived(Record):
     """A line of the index. `run` is relative to it, and `stamp` tells when to read that again.
 
     Runs are comparable if they have the same recipe, `task` and `setting`. Scores are comparable
-    across tasks if they have the same `measure`.
+    across tasks if they have the same `measure`. `endings` are the moves that end a study, and
+    `steerable` is false where a rule chooses the moves.
     """
 
     format: int = FORMAT
@@ -44,6 +51,8 @@ class Archived(Record):
     complete: bool
     route: tuple[str, ...]
     choices: tuple[Choice, ...]
+    endings: tuple[str, ...]
+    steerable: bool
     score: float | None
     measure: str | None
     usage: Usage
@@ -65,8 +74,9 @@ def refresh(root: Path, *, rebuild: bool = False) -> tuple[list[Archived], list[
                 entries.append(_entry(run, state, name, stamp))
         except (WorkingsError, OSError) as error:
             unreadable.append(printable(str(error)))
-    with atomic(root / INDEX) as index:
-        index.writelines(entry.model_dump_json().encode() + b"\n" for entry in entries)
+    if entries or (root / INDEX).exists():
+        with atomic(root / INDEX) as index:
+            index.writelines(entry.model_dump_json().encode() + b"\n" for entry in entries)
     return entries, unreadable
 
 
@@ -98,24 +108,35 @@ def _stamp(run: RunFolder) -> str:
 
 
 def _entry(run: RunFolder, state: State, name: str, stamp: str) -> Archived:
-    settings, score = state.settings, read_score(run, state)
-    setting = [settings.agent, model_of(settings), settings.host, settings.rigor, state.limits]
+    settings, recipe, score = state.settings, state.recipe, read_score(run, state)
+    # The frozen recipe stands for the host, the critics and the prompts too.
+    frozen = _digest(recipe.model_dump(mode="json", exclude_defaults=True), settings.agent_command)
+    last = (name for name, each in recipe.capabilities.items() if not (each.next or each.back))
     return Archived(
         run=name,
         stamp=stamp,
-        recipe=state.recipe.name,
-        task=hashlib.sha256(state.task.text.encode(errors="replace")).hexdigest()[:16],
-        setting="; ".join(map(str, filter(None, setting))),
+        recipe=recipe.name,
+        task=_digest(state.task.text, state.prepared.supplied if state.prepared else None),
+        setting=f"{settings.agent}; {model_of(settings)}; {state.limits}; {frozen}",
         complete=state.stopped is not None and state.stopped.state == "complete",
         route=tuple(step.capability for step in state.steps),
-        choices=tuple(
-            Choice(
-                after=state.steps[each.step - 1].capability, offered=each.offered, taken=each.target
-            )
-            for each in state.routes
-            if each.step
-        ),
+        choices=tuple(_choices(state)),
+        endings=(FINISH, *(last if recipe.routing.router == "graph" else ())),
+        steerable=recipe.routing.policy == "agent",
         score=score.value if score else None,
         measure=f"{score.benchmark}, by {score.method}" if score else None,
         usage=state.usage,
     )
+
+
+def _choices(state: State) -> Iterator[Choice]:
+    """A step that was undone, or that a gate sent back, led nowhere."""
+    for step in state.steps:
+        if step.route and not step.sent_back:
+            taken = step.route.target or FINISH
+            if set(step.route.offered) - {taken}:
+                yield Choice(after=step.capability, offered=step.route.offered, taken=taken)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]

@@ -16,6 +16,13 @@ from workings.bench.worker import work
 from workings.core.errors import WorkingsError
 from workings.sandbox import slurm
 
+PRELOADED = (__name__, "workings.profiling.folder", "workings.auditing.examination", "yaml")
+PRELOADED_FOR_MODELS = (
+    "workings.agents.api.loop",
+    "pydantic_ai.models.openai",
+    "openai.resources.chat",
+    "genai_prices.data",
+)
 # A run's own clock leaves out start-up, the last checks and judging.
 _SPARE_MINUTES = 30
 _REQUEUES = 20
@@ -37,10 +44,8 @@ class Local:
     def __init__(self, grid: Grid) -> None:
         self._processes: dict[Cell, BaseProcess] = {}
         self._context = multiprocessing.get_context("forkserver")
-        modules = [__name__, "workings.profiling", "workings.checks.audit"]
-        if grid.judging.judge or any(arm.settings.agent == "api" for arm in grid.arms.values()):
-            modules += ["workings.agents.api.loop", "pydantic_ai.models.openai"]
-        self._context.set_forkserver_preload(modules)
+        asks = grid.judging.judge or any(arm.settings.agent == "api" for arm in grid.arms.values())
+        self._context.set_forkserver_preload([*PRELOADED, *(PRELOADED_FOR_MODELS if asks else ())])
 
     def start(self, cell: Cell) -> None:
         process = self._context.Process(target=_work_here, args=(cell, dict(os.environ)))
@@ -106,10 +111,12 @@ class Slurm:
             job_name="workings",
             time=minutes or math.ceil(seconds / 60) + _SPARE_MINUTES,
             stderr_to_stdout=True,
+            # In some versions of Slurm, srun does not take this from its job.
+            srun_args=[f"--cpus-per-task={cpus}"] if (cpus := options.get("cpus-per-task")) else [],
             additional_parameters={name: value or True for name, value in options.items()},
         )
         try:
-            with submitit.helpers.clean_env():  # This process may be a job itself.
+            with slurm.outside_any_job():
                 job = executor.submit(_Job(), cell)
         except submitit.core.utils.FailedJobError as error:
             raise WorkingsError(f"Slurm refused the job: {str(error).strip()}") from None

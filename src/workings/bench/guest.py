@@ -9,6 +9,7 @@ from workings.bench.benchmarks.protocol import Staged
 from workings.bench.benchmarks.reading import checkout_json, checkout_text, section
 from workings.bench.benchmarks.researchclaw import stage_task
 from workings.bench.benchmarks.researchclaw_export import export
+from workings.bench.planning import unattended
 from workings.core.errors import WorkingsError
 from workings.core.record import Record
 from workings.core.settings import Settings
@@ -36,7 +37,7 @@ def work_in(
         for notice in staged.notices:
             watcher.notice(notice)
         own = {"block": (*settings.block, *staged.block), "hide": (*settings.hide, *hidden)}
-        settings = settings.model_copy(update=own | {"approve": "auto", "prefer": {}})
+        settings = unattended(settings, watcher).model_copy(update=own)
         status = start_watched(staged.task, run, settings, watcher)
     return status, export(run / "workspace", workspace, images)
 

@@ -65,33 +65,34 @@ class _Offer(NamedTuple):
 
 
 def weigh(runs: Sequence[Archived], unreadable: Sequence[str] = ()) -> Report:
-    offers: dict[tuple[str, str, str, str | None], list[_Offer]] = defaultdict(list)
-    forks: dict[tuple[str, str], list[tuple[str, str, Choice]]] = defaultdict(list)
+    offers: dict[tuple[str, str | None, str, str], list[_Offer]] = defaultdict(list)
     for run in runs:
         first: dict[tuple[str, str], bool] = {}
         for choice in run.choices:
-            forks[run.recipe, choice.after].append((run.run, run.task, choice))
             for move in choice.offered:
                 first.setdefault((choice.after, move), move == choice.taken)
         for (after, move), taken in first.items():
-            offers[run.recipe, after, move, run.measure].append(_Offer(run, taken))
+            offers[run.recipe, run.measure, after, move].append(_Offer(run, taken))
     payoffs = [_payoff(*key, offers[key]) for key in sorted(offers, key=str)]
     # A test that could never reach the level costs the others nothing.
     tested = [at for at, each in enumerate(payoffs) if each.tasks >= paired.FEWEST_PAIRS]
     for at, p in zip(tested, paired.holm([payoffs[at].p or 1.0 for at in tested]), strict=True):
         payoffs[at] = payoffs[at].model_copy(update={"p_corrected": p})
-    proposals = (_proposal(*fork, forks[fork], payoffs) for fork in sorted(forks))
+    proposals: list[Proposal] = []
+    for recipe in sorted({run.recipe for run in runs if run.steerable}):
+        own = [each for each in payoffs if each.recipe == recipe]
+        proposals += _proposals([run for run in runs if run.recipe == recipe], own)
     return Report(
         runs=len(runs),
         scored=sum(run.score is not None for run in runs),
         payoffs=tuple(payoffs),
-        proposals=tuple(filter(None, proposals)),
+        proposals=tuple(proposals),
         unreadable=tuple(unreadable),
     )
 
 
 def _payoff(
-    recipe: str, after: str, move: str, measure: str | None, offers: list[_Offer]
+    recipe: str, measure: str | None, after: str, move: str, offers: list[_Offer]
 ) -> Payoff:
     gains = list(_gains(offers, lambda run: run.score))
     costs = list(_gains(offers, lambda run: run.usage.cost_usd))
@@ -123,40 +124,66 @@ def _gains(offers: list[_Offer], value: Callable[[Archived], float | None]) -> I
     return map(paired.mean, by_task.values())
 
 
-def _proposal(
-    recipe: str, after: str, choices: list[tuple[str, str, Choice]], payoffs: list[Payoff]
-) -> Proposal | None:
-    orders = Counter(choice.offered for _, _, choice in choices).most_common()
-    usual = list(dict.fromkeys(move for order, _ in orders for move in order))
-    own = [each for each in payoffs if (each.recipe, each.after) == (recipe, after)]
-    shown = [each for each in own if (each.p_corrected or 1.0) < LEVEL]
+def _proposals(runs: Sequence[Archived], payoffs: Sequence[Payoff]) -> Iterator[Proposal]:
+    """For one recipe. It gets one trial at a time, or no payoff could be told from another's."""
+    forks: dict[str, list[tuple[Archived, Choice]]] = defaultdict(list)
+    for run in runs:
+        for choice in run.choices:
+            forks[choice.after].append((run, choice))
+    trials = []
+    for after, choices in sorted(forks.items()):
+        orders = Counter(choice.offered for _, choice in choices).most_common()
+        usual = list(dict.fromkeys(move for order, _ in orders for move in order))
+        if reordering := _reordering(usual, [each for each in payoffs if each.after == after]):
+            yield reordering
+        else:
+            trials += _trials(usual, choices)
+    if trials:
+        yield max(trials, key=lambda trial: trial[0])[1]
+
+
+def _reordering(usual: list[str], payoffs: list[Payoff]) -> Proposal | None:
+    """Only a move that has paid is put first, and not one that is merely untested."""
+    shown = [each for each in payoffs if (each.p_corrected or 1.0) < LEVEL]
     # A move that has paid by one measure and cost by another stays where it is.
     signs = {m: {(e.payoff or 0) > 0 for e in shown if e.move == m} for m in usual}
-    order = sorted(usual, key=lambda move: (signs[move] == {False}) - (signs[move] == {True}))
-    if order != usual:
-        reason = " ".join(
-            f"Taking {each.move} scored {each.payoff:+.3g} over {each.tasks} tasks "
-            f"(corrected p = {each.p_corrected:.2g})."
-            for each in shown
-        )
-        return Proposal(recipe=recipe, after=after, kind="reorder", order=order, reason=reason)
-    for move in usual[1:]:
-        offered = {(run, task) for run, task, choice in choices if move in choice.offered}
-        tasks = len({task for _, task in offered})
-        enough = len(offered) >= FEWEST_OFFERS and tasks >= paired.FEWEST_PAIRS
-        if enough and all(choice.taken != move for _, _, choice in choices):
+    order = sorted(usual, key=lambda move: signs[move] != {True})
+    if order == usual:
+        return None
+    reason = " ".join(
+        f"Taking {each.move} scored {each.payoff:+.3g} over {each.tasks} tasks "
+        f"(corrected p = {each.p_corrected:.2g})."
+        for each in shown
+    )
+    recipe, after = shown[0].recipe, shown[0].after
+    return Proposal(recipe=recipe, after=after, kind="reorder", order=order, reason=reason)
+
+
+def _trials(
+    usual: list[str], choices: Sequence[tuple[Archived, Choice]]
+) -> Iterator[tuple[int, Proposal]]:
+    """Each move that many runs passed by and none took, with their number. Giving up is none."""
+    taken = {choice.taken for _, choice in choices}
+    endings = {move for run, _ in choices for move in run.endings}
+    recipe, after = choices[0][0].recipe, choices[0][1].after
+    for move in (move for move in usual[1:] if move not in taken | endings):
+        passed = {run.run: run.task for run, choice in choices if move in choice.offered}
+        tasks = len(set(passed.values()))
+        if len(passed) >= FEWEST_OFFERS and tasks >= paired.FEWEST_PAIRS:
             order = [move, *(other for other in usual if other != move)]
-            reason = f"{move} was open in {len(offered)} runs on {tasks} tasks, and never taken."
-            return Proposal(recipe=recipe, after=after, kind="try", order=order, reason=reason)
-    return None
+            reason = f"{move} was open in {len(passed)} runs on {tasks} tasks, and never taken."
+            trial = Proposal(recipe=recipe, after=after, kind="try", order=order, reason=reason)
+            yield len(passed), trial
 
 
 def steering(report: Report, recipe: str) -> str:
     """Settings in TOML. They only reorder the moves that are open, so they can open no guard."""
     proposals = [each for each in report.proposals if each.recipe == recipe]
     if not proposals:
-        raise WorkingsError(f"The archive proposes nothing for {recipe}. It needs more runs of it.")
-    lines = ["[prefer]"]
+        others = ", ".join(dict.fromkeys(each.recipe for each in report.proposals))
+        remedy = f"It has proposals for {others}." if others else "It needs more runs."
+        raise WorkingsError(f"The archive proposes nothing for {recipe}. {remedy}")
+    lines = ["", "[prefer]"]  # It may be appended to a file whose last line has no end.
     for each in proposals:
         after, order = (json.dumps(part, ensure_ascii=False) for part in (each.after, each.order))
         lines += [f"# {' '.join(each.reason.split())}", f"{after} = {order}"]

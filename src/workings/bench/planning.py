@@ -25,8 +25,10 @@ from workings.engine.watcher import Watcher
 from workings.recipes import recipe_for
 
 _VARIABLE = ("name", "agent", "agent_command", "model", "host", "host_python", "host_path", "rigor")
-# These would give some arm another model, or a head start.
-_UNFAIR: dict[str, object] = {"roles": {}, "fallback_model": None, "rubric": None, "prefer": {}}
+# These would give some arm another model or a head start, or would cut it short.
+_UNFAIR = ("roles", "fallback_model", "rubric", "prefer", "until")
+# The control is a bare agent, whatever the user's settings add to other recipes.
+_ADDED = ("host", "rigor", "critics", "skills", "pin_skills", "withhold_skills", "field")
 _FLAGS = {"images": "--judge-images", "raw_data": "--raw-data"}
 
 
@@ -98,6 +100,17 @@ def vet(grid: Grid, watcher: Watcher) -> None:
         )
 
 
+def unattended(settings: Settings, watcher: Watcher) -> Settings:
+    """The settings as any benchmark takes them: one model, no steering and nobody at the gates."""
+    for name in filter(lambda name: getattr(settings, name), _UNFAIR):
+        watcher.notice(f"The setting `{name}` is off in benchmarks, where arms must be alike.")
+    return _without(settings, _UNFAIR).model_copy(update={"approve": "auto"})
+
+
+def _without(settings: Settings, names: Iterable[str]) -> Settings:
+    return settings.model_copy(update={name: getattr(Settings(), name) for name in names})
+
+
 def _given(fields: Mapping[str, object]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
@@ -153,16 +166,12 @@ def _settings(
         settings = apply(base, wish.settings)
     else:
         settings = load_settings(wish.settings, wish.config)
-    for name in filter(lambda name: getattr(settings, name), _UNFAIR):
-        watcher.notice(f"The setting `{name}` is off in benchmarks, where arms must be alike.")
     deadline, clock = settings.deadline, benchmark.seconds
     if clock and deadline and deadline > clock:
         watcher.notice(f"The benchmark allows {clock:,.0f} seconds, so that is the deadline.")
     hide = (benchmark.source.checkout, benchmark.source.raw_data, str(folder.root))
-    settings = settings.model_copy(
-        update=_UNFAIR
-        | {
-            "approve": "auto",
+    settings = unattended(settings, watcher).model_copy(
+        update={
             "deadline": min(deadline or clock, clock) if clock else deadline,
             "hide": tuple(dict.fromkeys(filter(None, (*settings.hide, *hide)))),
         }
@@ -176,9 +185,7 @@ def _arms(wish: Wish, common: Settings, earlier: Grid | None, watcher: Watcher) 
     arms = dict(earlier.arms) if earlier else {}
     asked = [_parse_arm(text, common) for text in wish.arms or [common.recipe] * (not earlier)]
     if wish.control and not earlier and CONTROL not in dict(asked):
-        bare = Settings.model_construct(recipe=CONTROL)
-        control = {name: getattr(bare, name) for name in ("recipe", "host", "rigor")}
-        asked.insert(0, (CONTROL, common.model_copy(update=control)))
+        asked.insert(0, _parse_arm(CONTROL, common))
     for name, settings in asked:
         if name not in arms:
             arms[name] = _arm(settings, watcher)
@@ -208,6 +215,8 @@ def _parse_arm(text: str, common: Settings) -> tuple[str, Settings]:
     recipe = f"{Path(base + mark).expanduser().absolute()}{variants}" if mark else recipe
     # Another agent would otherwise start without the model, its address and its price.
     model = common.model_dump(include={"model", "base_url", "key_variable", "tariff"})
+    if recipe == CONTROL:
+        common = _without(common, _ADDED)
     return name, apply(common, {"recipe": recipe, **model, **changes}, f"in the arm {text!r}")
 
 

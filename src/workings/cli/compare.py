@@ -39,7 +39,7 @@ def archive(
     folder: Annotated[Path, Argument(help="A folder with runs or grids in it.", metavar="DIR")],
     rebuild: Annotated[bool, Option("--rebuild", help="Read every journal afresh.")] = False,
     steer: Annotated[
-        str | None, Option(metavar="RECIPE", help="Print its proposals as TOML, for --config.")
+        str | None, Option(metavar="RECIPE", help="Print its proposals, for workings.toml.")
     ] = None,
     as_json: Json = False,
 ) -> None:

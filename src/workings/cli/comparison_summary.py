@@ -1,6 +1,8 @@
 """A comparison, and the archive's report, for people."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -82,19 +84,23 @@ def _interval(arm: ArmResult, places: int) -> str:
 def show_archive(report: "Report", *, stderr: bool) -> None:
     out = console(stderr=stderr)
     out.print(f"Finished runs: {report.runs:,}, of which {report.scored:,} are scored.")
-    rows = [
-        (
-            f"{each.recipe}: {each.after} to {each.move}",
-            *map(str, (each.offered, each.taken, each.tasks)),
-            figure(each.payoff, 3, "+"),
-            figure(each.extra_cost_usd, 2, "+"),
-            p_value(each.p_corrected),
-        )
-        for each in report.payoffs
-    ]
-    if rows:
-        heads = ("Move", "Offered", "Taken", "Tasks", "Payoff", "Dollars", "Corrected p")
+    heads = ("Move", "Offered", "Taken", "Tasks", "Payoff", "Dollars", "Corrected p")
+    for (recipe, measure), group in groupby(report.payoffs, attrgetter("recipe", "measure")):
+        payoffs = list(group)
+        places = places_for(each.payoff for each in payoffs)
+        rows = [
+            (
+                f"{each.after} to {each.move}",
+                *map(str, (each.offered, each.taken, each.tasks)),
+                figure(each.payoff, places, "+"),
+                figure(each.extra_cost_usd, 2, "+"),
+                p_value(each.p_corrected),
+            )
+            for each in payoffs
+        ]
+        out.print(printable(f"\n{recipe}, {f'scored on {measure}' if measure else 'not scored'}"))
         _print_table(out, heads, rows)
+    out.print()
     proposals = [
         f"{each.recipe}, after {each.after}: prefer {', '.join(each.order)}. {each.reason}"
         for each in report.proposals
