@@ -1,5 +1,6 @@
 """What every view shares: the studio's parts, the run that an address names, and the templates."""
 
+import re
 import shlex
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +11,7 @@ from urllib.parse import quote
 from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from workings.auditing.document import Document
 from workings.auditing.page.body import Body
@@ -66,6 +67,11 @@ def markdown(run: Opened, name: str, text: str) -> Markup:
     return Markup(Body(Document(name, clip(text, MAX_SHOWN_CHARS)), (), run.workspace).render())
 
 
+def _with_code(text: str) -> Markup:
+    """A line of an agent's, with what stands in backticks set as code."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def _size(count: float) -> str:
     for unit in ("bytes", "kB", "MB"):
         if count < 999.5:
@@ -94,5 +100,6 @@ def _environment() -> Environment:
         "p_value": p_value,
         "path": lambda name: quote(printable(name)),
         "size": _size,
+        "with_code": _with_code,
     }
     return environment
