@@ -132,7 +132,9 @@ def test_a_replay_that_would_not_fit_is_not_begun(bench):
 def test_the_baseline_agent_is_not_accused(bench, seedlings):
     question = "Does height differ by soil? Is height related to water? Does water predict died?"
     data = seedlings.root / "data"
-    status = workings.run(out=bench.out, question=question, data=[data], approve="auto")
+    status = workings.run(
+        out=bench.out, question=question, data=[data], approve="auto", offline=True
+    )
     assert (status.state, status.findings) == ("complete", ())
     assert workings.audit(bench.out).replay.perturbation == "done"
 

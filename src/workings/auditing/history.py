@@ -9,7 +9,6 @@ from typing import NamedTuple, Self
 
 from workings.auditing.producers import is_same_code, producers
 from workings.auditing.workspace import MAX_CODE_BYTES, Workspace, role
-from workings.core.events import Checked
 from workings.core.layout import RUN_SCRIPT
 from workings.core.replay import Replay
 from workings.core.state import State, fold
@@ -62,9 +61,8 @@ class History:
 
     def recorded_replay(self) -> Replay | None:
         """The run's latest replay of the files as they are now."""
-        for event in reversed(read_events(self.folder.journal)):
-            replay = event.verdict.replay if isinstance(event, Checked) else None
-            if replay and replay.basis == self.basis:
+        for _, event in reversed(self.state.checks):
+            if (replay := event.verdict.replay) and replay.basis == self.basis:
                 return replay
         return None
 

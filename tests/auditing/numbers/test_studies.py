@@ -440,3 +440,73 @@ A conductivity of 27.9‹u› is within reach of the published 35.2‹g›.
 """,
         {"code/model.py": "VOLL = 4500\nETA_CHARGE = 0.93\n"},
     )
+
+
+def test_a_result_in_a_displayed_formula(expect):
+    expect(
+        r"""
+## Results
+
+$$
+\tau = 2.41‹uc› \pm 0.13‹t›, \qquad E = \frac{1}{2} m v^2 + 0.5 k x^2
+$$
+
+Runtime grows as $N^{1.24‹t›}$, and memory as $N^{1.87‹u›}$.
+
+The fit is y = 0.52‹t› x − 0.81‹t›.
+""",
+        {"outputs/fit.json": {"tau": 2.197, "tau_err": 0.131, "runtime_exponent": 1.2381}}
+        | {"outputs/line.json": {"slope": 0.5213, "intercept": -0.8119}},
+    )
+
+
+def test_a_spread_is_the_one_stored_beside_its_value(expect):
+    expect(
+        "The rate is 73.50‹t› ± 60.82‹uc›.\n\nThe rate is 73.50‹t› ± 73.50‹uc›.",
+        {"outputs/r.json": {"fit": {"rate": 73.502, "error": 1.231}, "host": {"depth": 60.821}}},
+    )
+
+
+def test_any_conversion_between_named_units(expect):
+    expect(
+        "Demand totals 5.85‹t› TWh.\n\nStorage holds 41.2‹uc› TWh.",
+        {"outputs/s.json": {"demand_mwh": 5_851_200, "storage_mwh": 41_210}},
+    )
+
+
+def test_shares_of_a_total_that_is_not_beside_them(expect):
+    table = "port,ships\nLeith,383\nHull,271\nCork,169\nBrest,112\nOban,43\n"
+    expect(
+        """\
+Leith had 383‹t› ships (39.2%‹d›).
+
+Oban had 43‹t› ships (5.7%‹u›).
+
+The three largest ports account for 84.2%‹d› of ships, and the top two for 71.3%‹u›.
+""",
+        {"outputs/ports.csv": table},
+    )
+
+
+def test_a_ratio_of_numbers_stated_further_on(expect):
+    expect(
+        """\
+We obtain a 495‹d›× speed-up, and a 371‹u›× ratio of memory.
+
+One evaluation takes 0.854‹t› ms against 423‹t› ms.
+""",
+        {"outputs/t.json": {"a_ms": 0.8541, "b_ms": 422.8}},
+    )
+
+
+def test_a_credit_in_brackets_covers_only_its_own_number(expect):
+    expect(
+        """\
+## Results
+
+The peak lies at 2.27‹uc› Å (literature: 2.80‹g› Å).
+
+Cameras typically record 25‹g› frames a second. Our camera typically recorded 37‹u› frames.
+""",
+        {"outputs/r.json": {"peak": 2.771}},
+    )

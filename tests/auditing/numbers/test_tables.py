@@ -115,3 +115,111 @@ def test_a_dump_does_not_hide_a_summary(expect):
 
 def test_names_and_numbers_may_pair_off_in_order(expect):
     expect("On Forum, sparse and dense score 0.433‹t› and 0.476‹t›, respectively.", SCORES)
+
+
+def test_units_in_a_column_of_their_own(expect):
+    expect(
+        """\
+| Parameter | Value | Unit |
+|---|---|---|
+| Particle radius | 5.17‹t› | µm |
+| Resistance | 47.8‹t› | mΩ |
+| Thickness | 91.3‹uc› | µm |
+""",
+        {"outputs/fit.json": {"radius": 5.171e-6, "resistance": 0.04782, "thickness": 8.81e-5}},
+    )
+
+
+CLASSES = {
+    "wren": {"precision": 0.7412, "recall": 0.8703, "f1": 0.8006},
+    "robin": {"precision": 0.6931, "recall": 0.5584, "f1": 0.6185},
+    "finch": {"precision": 0.9174, "recall": 0.8249, "f1": 0.8687},
+}
+
+
+@pytest.mark.parametrize("closing", ["</td>", ""])
+def test_an_html_table(expect, closing):
+    report = """\
+<table>
+<caption>Scores of 3‹-› species</caption>
+<tr><th>Class</th><th>Precision</th><th>Recall</th><th>F1</th></tr>
+<tr><td>Wren</td><td>0.741‹t›</td><td>0.870‹t›</td><td>0.801‹t›</td></tr>
+<tr>
+  <td>Robin</td> <td align="right">0.693‹t›</td>
+  <td><b>0.825‹c›</b></td> <td>0.619‹t›</td>
+</tr>
+<tr><td>Finch</td><td>0.917‹t›</td><td>0.825‹t›</td><td>0.869‹t›</td></tr>
+</table>
+"""
+    expect(report.replace("</td>", closing), {"outputs/classes.json": CLASSES})
+
+
+def test_an_html_table_with_merged_cells_is_prose(expect):
+    report = """\
+<table><tr><th colspan="2">Wren</th></tr><tr><td>precision 0.741‹t›</td><td>0.333‹u›</td></table>
+"""
+    expect(report, {"outputs/classes.json": CLASSES})
+
+
+def test_a_running_total(expect):
+    expect(
+        """\
+| Port | Share | Cumulative |
+|---|---|---|
+| Leith | 38.3%‹t› | 38.3%‹td› |
+| Hull | 27.1%‹t› | 65.4%‹d› |
+| Cork | 16.9%‹t› | 82.3%‹d› |
+| Brest | 11.2%‹t› | 93.5%‹d› |
+| Oban | 6.5%‹t› | 97.2%‹u› |
+""",
+        {"outputs/p.csv": "port,pct\nLeith,38.3\nHull,27.1\nCork,16.9\nBrest,11.2\nOban,6.5\n"},
+    )
+
+
+def test_a_column_worked_out_from_one_that_is_not_shown(expect):
+    expect(
+        """\
+| Plot | Sown | Germination |
+|---|---|---|
+| north | 379‹t› | 28.2%‹d› |
+| south | 339‹t› | 41.6%‹d› |
+| east | 245‹t› | 55.9%‹d› |
+| west | 266‹t› | 49.9%‹u› |
+""",
+        {
+            "outputs/p.csv": "plot,sown,up\nnorth,379,107\nsouth,339,141\neast,245,137\nwest,266,99\n"
+        },
+    )
+
+
+def test_absolute_errors_and_their_mean(expect):
+    expect(
+        """\
+| Site | Model | Gauge | Error |
+|---|---|---|---|
+| a | 1.763‹t› | 1.520‹t› | 0.243‹d› |
+| b | 1.477‹t› | 1.740‹t› | 0.263‹d› |
+| c | 2.312‹t› | 2.470‹t› | 0.158‹d› |
+
+The mean error is 0.221‹d›. The mean bias is 0.187‹u›.
+""",
+        {"outputs/s.csv": "site,model,gauge\na,1.763,1.52\nb,1.477,1.74\nc,2.312,2.47\n"},
+    )
+
+
+def test_an_abbreviated_header_that_begins_another_name(expect):
+    models = {"mlp": [0.9112, 0.9135], "gnn": [0.9384, 0.9495], "tree": [0.9549, 0.9502]}
+    results = {
+        "binary": {name: {"accuracy": a, "recall": r} for name, (a, r) in models.items()},
+        "per_class": {name: {"Recon": {"recall": r / 2}} for name, (_, r) in models.items()},
+    }
+    expect(
+        """\
+| Model | Acc. | Rec. |
+|---|---|---|
+| MLP | 91.12‹t› | 91.35‹t› |
+| GNN | 93.84‹t› | 94.95‹t› |
+| Tree | 95.49‹t› | 95.02‹t› |
+""",
+        {"outputs/all.json": results},
+    )

@@ -10,6 +10,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, permutations
+from statistics import fmean
 from typing import NamedTuple
 
 from workings.auditing.numbers.claims import Claim
@@ -29,10 +30,18 @@ _CHANGE = re.compile(
 _RATIO = re.compile(r"\b(?:times|fold|ratio|factor|speed-?up)\b|(?:^|\s)[×x](?:\s|$)", re.I)
 _SHARE = re.compile(r"\b(?:share|fraction|proportion|rate)", re.IGNORECASE)
 _SUM = re.compile(r"\b(?:total|sum|combined|together|altogether|in all|account)", re.IGNORECASE)
+_MEAN = re.compile(r"\b(?:mean|average|MAE)", re.IGNORECASE)
 _REST = re.compile(r"\b(?:remain|rest\b|other)", re.IGNORECASE)
+_COUNTS = {"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "ten": 10}
+_COUNT = "|".join([*_COUNTS, "[0-9]{1,2}"])
+_LEADERS = re.compile(
+    rf"\b(?:top|first|leading)[ -]({_COUNT})\b|\b({_COUNT}) (?:\w+est|most|leading|main)\b", re.I
+)
 _POINTS = ("point", "pp", "p.p", "percentage point")
 _BESIDE = 2.0  # the standing of operands that are stated beside the claim
+_AFAR = 0.0  # that of operands stated anywhere in the report
 _MOST_OPERANDS = 8
+_MOST_PAIRS = 200
 _MOST_SIBLINGS = 50
 
 _Operation = Callable[[float, float], float]
@@ -42,6 +51,14 @@ class Operand(NamedTuple):
     value: float
     evidence: Evidence | None
     cell: Cell | None = None
+
+
+class Elsewhere(NamedTuple):
+    """The sound numbers of the whole report: neighbours in a sentence, counts, table columns."""
+
+    pairs: list[tuple[Operand, Operand]]
+    totals: list[Operand]
+    columns: list[list[Operand]]
 
 
 class _Result(NamedTuple):
@@ -56,19 +73,25 @@ def names_a_change(name: str) -> bool:
     return bool(_CHANGE.search(name.replace("_", " ")))
 
 
-def derive(matcher: Matcher, stated: Sequence[Operand]) -> Outcome | None:
+def derive(matcher: Matcher, stated: Sequence[Operand], elsewhere: Elsewhere) -> Outcome | None:
     """`stated` are the sound numbers near the claim, nearest first."""
     claim, stated = matcher.claim, stated[:_MOST_OPERANDS]
     operations = _operations(claim)
     results = [
         _Result(standing, abs(operation(a.value, b.value)) * factor, a.evidence)
-        for standing, a, b in (_pairs(matcher, stated) if operations else ())
+        for standing, a, b in (_pairs(matcher, stated, elsewhere) if operations else ())
         if a.value and b.value and a.value != b.value
         for operation, factor in operations
     ]
     if _SUM.search(claim.phrase):
         results += _sums(matcher, stated)
-
+    if leaders := _LEADERS.search(claim.sentence):
+        results += _leading_sums(matcher, (leaders[1] or leaders[2]).lower())
+    if claim.scale.percent:
+        results += _shares(matcher, stated[:1], elsewhere.totals)
+    if _MEAN.search(claim.phrase):
+        means = ((fmean(o.value for o in line), line[0].evidence) for line in elsewhere.columns)
+        results += (_Result(_AFAR, abs(mean), evidence) for mean, evidence in means)
     if claim.scale.percent and _REST.search(claim.phrase):
         shares = (operand.value * (100 if operand.value <= 1 else 1) for operand in stated)
         results += (_Result(_BESIDE, 100 - used, stated[0].evidence) for used in accumulate(shares))
@@ -115,7 +138,12 @@ def _share(part: float, whole: float) -> float:
     return part / whole if abs(whole) > 1 else math.inf
 
 
-def _pairs(matcher: Matcher, stated: Sequence[Operand]) -> Iterator[tuple[float, Operand, Operand]]:
+def _pairs(
+    matcher: Matcher, stated: Sequence[Operand], elsewhere: Elsewhere
+) -> Iterator[tuple[float, Operand, Operand]]:
+    # An abstract gives the ratio of two numbers that only the results state.
+    for a, b in elsewhere.pairs[:_MOST_PAIRS]:
+        yield from ((_AFAR - 0.5, a, b), (_AFAR - 0.5, b, a))
     for a, b in permutations(stated, 2):
         yield _BESIDE, a, b
     for cell in [*(operand.cell for operand in stated if operand.cell), *matcher.named[:16]]:
@@ -148,7 +176,8 @@ def _sums(matcher: Matcher, stated: Sequence[Operand]) -> Iterator[_Result]:
     """Totals of the nearest numbers, and of the rows of a column that the sentence names."""
     for count in range(2, len(stated) + 1):
         total = sum(operand.value for operand in stated[:count])
-        yield _Result(_BESIDE, abs(total), stated[0].evidence)
+        for factor in matcher.claim.scale.factors:
+            yield _Result(_BESIDE, abs(total) * factor, stated[0].evidence)
     columns: defaultdict[tuple[Sheet, str], list[Cell]] = defaultdict(list)
     for cell in matcher.named:
         if cell.row.keys and matcher.said(cell.row.keys[-1], SENTENCE) > 0.9:
@@ -156,3 +185,34 @@ def _sums(matcher: Matcher, stated: Sequence[Operand]) -> Iterator[_Result]:
     for cells in columns.values():
         for factor in matcher.claim.scale.factors if len(cells) > 1 else ():
             yield _Result(1, abs(sum(cell.value for cell in cells)) * factor, cells[0].evidence)
+
+
+def _shares(
+    matcher: Matcher, beside: Sequence[Operand], totals: Sequence[Operand]
+) -> Iterator[_Result]:
+    """A part that is stated or named, as a percentage of its row, its column or a stated count."""
+    named = (cell for cell in matcher.named[:2] if any(map(matcher.said, cell.row.keys)))
+    for part in [*beside, *(Operand(cell.value, cell.evidence, cell) for cell in named)]:
+        wholes = [total.value for total in totals if part.value.is_integer()]
+        if cell := part.cell:
+            values, column = cell.sheet.values, cell.sheet.by_column()[cell.column]
+            wholes += [sum(values[place] for place in column)] * (len(column) <= _MOST_PAIRS)
+            wholes += [sum(values[cell.row.start : cell.row.end])] * part.value.is_integer()
+        for whole in wholes:
+            if abs(whole) > abs(part.value) > 1:
+                yield _Result(_AFAR, abs(100 * part.value / whole), part.evidence)
+
+
+def _leading_sums(matcher: Matcher, how_many: str) -> Iterator[_Result]:
+    """The total of a stored column's few largest values, and their share of the whole."""
+    count, scale = _COUNTS.get(how_many) or int(how_many), matcher.claim.scale
+    for sheet in matcher.index.shelves[0].sheets:
+        for column, positions in sheet.by_column().items():
+            cells = sorted((Cell(sheet, p) for p in positions), key=lambda cell: -abs(cell.value))
+            part, whole = (abs(sum(c.value for c in some)) for some in (cells[:count], cells))
+            if not 0 < count < len(cells) or not 0 < whole < math.inf:
+                continue
+            sizes = [part * factor for factor in scale.factors]
+            sizes += [100 * part / whole] if scale.percent else []
+            standing = min(1.0, 0.3 + max(matcher.fit(column), matcher.naming(cells[0])))
+            yield from (_Result(standing, size, cells[0].evidence) for size in sizes)

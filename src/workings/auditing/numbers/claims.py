@@ -73,8 +73,10 @@ class Claim:
         numeral, value, name, factors = self.numeral, cell.value, cell.column, self.scale.factors
         if is_percentage(name):
             factors = (1.0, *factors) if self.scale.percent else (*factors, 0.01)
+        factors += tuple(self.scale.sizes_in(name))
         # "Fell by 0.12" reports a stored change of -0.12, and a lower error bar has a sign.
-        worded = value < 0 and not numeral.signed and _DECREASE.search(self.phrase)
+        subtracted = self.before.endswith((" −", " -"))  # as in y = 2x − 0.8
+        worded = value < 0 and not numeral.signed and (subtracted or _DECREASE.search(self.phrase))
         either = worded or (numeral.role == "spread" and numeral.signed)
         for factor in (*factors, *(-factor for factor in factors)) if either else factors:
             if numeral.shows(value * factor) and self.scale.allows(abs(factor), name):

@@ -25,6 +25,8 @@ _BREAK_AFTER = re.compile(rf"{_BREAK}|[()\n]|\.\s|[\w-]+\s?[:=]|\b(?:with|to|whi
 _CLAUSE_END = re.compile(r";|\b(?:while|whereas|but)\b")
 _ROLE_WORDS = {"centre": "mean", "spread": "sd se error", "low": "low start", "high": "high end"}
 _SAMPLE_SIZE = re.compile(r"\(?\b[nN] ?= ?[0-9][0-9,]*\)?")  # in a header, it names no measure
+_EQUATED = re.compile(r"[=≈±][\s&(]*\Z")
+_UNIT_HEADER = re.compile(r"units?", re.IGNORECASE)
 _REACH = 400  # characters to either side that can still describe a number
 
 
@@ -51,7 +53,7 @@ def _prose_claims(block: Block, surroundings: Context) -> Iterator[Claim]:
     starts = [0, *(match.end() for match in _SENTENCE_END.finditer(text)), len(text) + 1]
     sentences: dict[int, list[tuple[Numeral, bool]]] = {}
     for numeral, optional in _mentions(block.passage):
-        found = (numeral, optional or block.kind != "paragraph")
+        found = (numeral, optional or not _may_claim(block, numeral))
         sentences.setdefault(bisect_right(starts, numeral.start) - 1, []).append(found)
     earlier: list[Claim] = []
     for index, numerals in sentences.items():
@@ -66,6 +68,14 @@ def _prose_claims(block: Block, surroundings: Context) -> Iterator[Claim]:
         yield from group
 
 
+def _may_claim(block: Block, numeral: Numeral) -> bool:
+    """In a displayed formula, only a decimal that something is said to equal is a result."""
+    if block.kind != "formula":
+        return block.kind == "paragraph"
+    lead = block.passage.text[max(0, numeral.start - 8) : numeral.start]
+    return not numeral.whole and numeral.digits > 1 and bool(_EQUATED.search(lead))
+
+
 def _table_claims(block: Block, caption: str, surroundings: Context) -> Iterator[Claim]:
     header, *body = block.rows
     surroundings.add(caption, LEAD)
@@ -76,6 +86,8 @@ def _table_claims(block: Block, caption: str, surroundings: Context) -> Iterator
         mentions = [list(_mentions(cell)) for cell in row]
         above = _row_labels(header, row, above)
         label = " ".join(filter(None, above))
+        given = (c.text for h, c in zip(header, row, strict=True) if _UNIT_HEADER.fullmatch(h.text))
+        unit = "".join(f"({text}) " for text in given)
         group: list[Claim] = []
         for column, (cell, numerals) in enumerate(zip(row, mentions, strict=True)):
             if not numerals:
@@ -87,7 +99,7 @@ def _table_claims(block: Block, caption: str, surroundings: Context) -> Iterator
                 context.add(text if index != column else "", PHRASE if len(text) < 60 else SENTENCE)
             # In a row labelled "T (K) 300", the unit is the label's alone.
             own = label.replace(header[0].text, "", 1) if column else ""
-            units = (f"{own} {title}", announced)
+            units = (f"{unit}{own} {title}", announced)
             claims = _claims(block, cell, numerals, (0, len(cell.text)), context, units)
             for slot, claim in enumerate(claims):
                 claim.spot = Spot(number, (column, slot, claim.numeral.role), label, title)

@@ -4,21 +4,27 @@ No word need announce the formula. It is believed if it gives most cells of the 
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from itertools import permutations
+from itertools import islice, permutations
 from typing import NamedTuple
 
+from workings.auditing.numbers.arithmetic import names_a_change
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.records import Evidence
 from workings.auditing.numbers.series import lines
+from workings.auditing.numbers.stored import Cell
 
 _SUMMARY = re.compile(r"\b(?:total|sum|all|overall|mean|average|avg)\b", re.IGNORECASE)
 _OPERATIONS: tuple[Callable[[float, float], float], ...] = (
     lambda a, b: a - b,
+    lambda a, b: b - a,
     lambda a, b: a / b,
     lambda a, b: (a - b) / abs(b),
     lambda a, b: (b - a) / abs(b),
+    lambda a, b: abs(a - b),
+    lambda a, b: abs((a - b) / b),
 )
 _TELLING_DIGITS = 6  # over the cells that a formula gives
 _MOST_TRIED = 20  # lines of a table, each way
@@ -37,16 +43,19 @@ _Line = dict[int, _Operand]  # by place along the line
 _Formula = tuple[Callable[..., float], Mapping[int, tuple[_Operand, ...]]]
 
 
-def explain(table: list[Claim], outcomes: Mapping[Claim, Outcome]) -> dict[Claim, Outcome]:
+def explain(
+    table: list[Claim], outcomes: Mapping[Claim, Outcome], cells: Mapping[Claim, Cell]
+) -> dict[Claim, Outcome]:
     """Outcomes for the open claims of one table that follow from its sound ones."""
     found: dict[Claim, Outcome] = {}
+    unsettled = {claim for claim in table if _is_open(claim, outcomes.get(claim))}
     for across in (False, True):
         every = [line[:_MOST_CELLS] for line in lines(table, across=across)]
         sound = [_operands(line, outcomes, across) for line in every]
         settled = [len(known) / len(line) for line, known in zip(every, sound, strict=True)]
         for index in sorted(range(len(every)), key=settled.__getitem__)[:_MOST_TRIED]:
             line = every[index]
-            if all(claim in outcomes or claim in found or claim.optional for claim in line):
+            if all(claim in found or claim not in unsettled for claim in line):
                 continue
             spread = line[0].numeral.role == "spread"
             others = [
@@ -55,8 +64,26 @@ def explain(table: list[Claim], outcomes: Mapping[Claim, Outcome]) -> dict[Claim
                 if other != index and (every[other][0].numeral.role == "spread") == spread
             ]
             given = _best(line, list(filter(None, others))[:_MOST_CELLS], across)
-            found |= {claim: outcome for claim, outcome in given.items() if claim not in outcomes}
+            if not given and not across:
+                given = _best(line, _stored_lines(table, cells), across)
+            found |= {claim: outcome for claim, outcome in given.items() if claim in unsettled}
     return found
+
+
+def _is_open(claim: Claim, outcome: Outcome | None) -> bool:
+    """A running total starts with a stored value, which casts doubt on the rest of its column."""
+    doubted = outcome and outcome.status == "unsupported" and not claim.link
+    return not claim.optional and (outcome is None or bool(doubted))
+
+
+def _stored_lines(table: list[Claim], cells: Mapping[Claim, Cell]) -> list[_Line]:
+    """The columns of the stored rows that the table draws on, whether it shows them or not."""
+    found: defaultdict[str, _Line] = defaultdict(dict)
+    drawn = {_place(claim, False): cells[claim] for claim in table if claim.spot and claim in cells}
+    for place, cell in drawn.items():
+        for other in islice(cell.sheet.cells(cell.row), _MOST_LINES):
+            found[other.column][place] = _Operand((other.value, other.value), other.evidence)
+    return list(found.values())[:_MOST_LINES]
 
 
 def _place(claim: Claim, across: bool) -> int:
@@ -80,6 +107,8 @@ def _best(line: list[Claim], others: list[_Line], across: bool) -> dict[Claim, O
     spot = line[0].spot
     assert spot
     announced = bool(_SUMMARY.search(spot.label if across else spot.header))
+    compared = names_a_change(spot.label if across else spot.header)
+    telling = _TELLING_DIGITS - 2 * compared
     best: dict[Claim, Outcome] = {}
     for formula in _formulas(others):
         for factor in (1, 100) if line[0].scale.percent else (1,):
@@ -88,7 +117,7 @@ def _best(line: list[Claim], others: list[_Line], across: bool) -> dict[Claim, O
             if announced and formula[0] in (_total, _mean):
                 sure = digits > 1
             else:
-                sure = len(given) >= max(2, 0.6 * len(line)) and digits >= _TELLING_DIGITS
+                sure = len(given) >= max(2, 0.6 * len(line)) and digits >= telling
             best = given if sure and len(given) > len(best) else best
     return best
 
@@ -134,4 +163,5 @@ def _formulas(others: list[_Line]) -> Iterator[_Formula]:
         for base in (operands[0], operands[-1], _Operand((total, total), None)):
             pairs.append({place: (operand, base) for place, operand in line.items()})
         pairs.append({p: (line[p], line[p - 1]) for p in line if p - 1 in line})
+        yield _total, {place: tuple(operands[:count]) for count, place in enumerate(line, 1)}
     yield from ((operation, pair) for pair in pairs for operation in _OPERATIONS)

@@ -28,14 +28,16 @@ _CITED = re.compile(
     r"\bet al\b|[A-Z][\w-]+,? \(?(?:19|20)\d\d[a-z]?[);]|\[\d{1,3}(?:[-–,] ?\d{1,3})*\]|\[@\w"
     r"|(?i:\b(?:literature|published|(?:original|reference|source) (?:paper|study|article)"
     r"|(?:previous|prior|earlier) (?:work|stud)|textbook"
-    r"|(?:accepted|known|reference|canonical) value))"
+    r"|(?:accepted|known|reference|canonical|experimental) value|and (?:colleagues|co-?workers)"
+    r"|(?<=\()exp(?:eriment|t)?[.:]))"
 )
+_ASIDE = re.compile(r"\([^()]*(?:\d\.\d|\d%)[^()]*\)")
 _CITED_LABEL = re.compile(r"\b(?:paper|reported|reference|ref)\b", re.IGNORECASE)
 _SETTING = re.compile(
     r"\b(?:threshold|cut-?off|tolerance|seed|learning rate|lr|batch|epoch|iteration|step|fold|split"
     r"|window|bin|grid|layer|hidden|dropout|decay|penalt|regulari[sz]|prior|resample|bootstrap"
     r"|permutation|replicat|repeat|tree|depth|weight|kernel|patience|set to|fixed|chose|assum"
-    r"|default|initiali[sz]|target|budget|nominal|hold-?out|held.out|chance)",
+    r"|default|initiali[sz]|target|budget|nominal|hold-?out|held.out|chance|criteri)",
     re.IGNORECASE,
 )
 _DESIGN_SECTION = re.compile(
@@ -49,6 +51,9 @@ _PROPOSAL = re.compile(
 _TALLY_HEADER = re.compile(r"counts?|n|number.*|no\. .*|#.*|total|size|rows|columns", re.I)
 _BACKGROUND_SECTION = re.compile(
     r"introduction|background|motivation|context|related work|prior work", re.IGNORECASE
+)
+_CUSTOMARY = re.compile(
+    r"\b(?:typical|usual|common|conventional)(?:ly)?\b|rule of thumb", re.IGNORECASE
 )
 _EQUIPMENT = re.compile(r"-?(?:[GT]i?B|GHz|(?:CPU )?cores?|threads|[CG]PUs?)\b")
 _RESULT_SECTION = re.compile(r"result|finding|performance|abstract|conclusion|summary", re.I)
@@ -146,6 +151,8 @@ def is_cited(claim: Claim) -> bool:
         labels = f"{claim.spot.label} {claim.spot.header} {claim.sentence}"
         return bool(_CITED.search(labels) or _CITED_LABEL.search(labels))
     clause = next((c for c in _clauses(claim.sentence) if claim.written in c), claim.sentence)
+    # In "2.77 (literature: 2.80)" the credit is for the number in the brackets alone.
+    clause = _ASIDE.sub(lambda aside: aside[0] * (claim.written in aside[0]), clause)
     return bool(_CITED.search(claim.phrase if _is_ours(clause) else clause))
 
 
@@ -178,6 +185,9 @@ def _is_background(claim: Claim) -> bool:
     if numeral.whole and _EQUIPMENT.match(claim.after) and not _in_results(claim):
         return True
     short = numeral.rough or _is_round(claim) or (numeral.digits < 3 and not _is_ours(claim.clause))
+    if short and _CUSTOMARY.search(claim.clause) and not _is_ours(claim.clause):
+        return True
+    short = short or (numeral.whole and not _is_ours(claim.sentence))
     return short and any(map(_BACKGROUND_SECTION.search, claim.block.sections))
 
 
@@ -193,7 +203,8 @@ def _reads_as_setting(claim: Claim) -> bool:
     in_design = not _in_results(claim) and any(map(_DESIGN_SECTION.search, headings))
     if claim.spot and _TALLY_HEADER.fullmatch(claim.spot.header):
         return False
-    if numeral.digits <= 2 and _PROPOSAL.search(f"{claim.block.lead[-200:]} {claim.clause}"):
+    short = numeral.digits <= 2 or _is_round(claim)
+    if short and _PROPOSAL.search(f"{claim.block.lead[-200:]} {claim.clause}"):
         return True
     chosen = bool(_SETTING.search(claim.phrase))
     if _is_round(claim):

@@ -1,17 +1,19 @@
 """The order in which explanations are tried, for all the claims of one report."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from functools import cached_property
+from itertools import pairwise
 
 from workings.auditing.numbers import conflicts, counts, formulas, given, links, outcomes, rivals
-from workings.auditing.numbers.arithmetic import Operand, derive, names_a_change
+from workings.auditing.numbers.arithmetic import Elsewhere, Operand, derive, names_a_change
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.grids import Grid
 from workings.auditing.numbers.index import Index
 from workings.auditing.numbers.links import Destination
-from workings.auditing.numbers.matching import Company, Matcher
+from workings.auditing.numbers.matching import Company, Matcher, is_dumped
 from workings.auditing.numbers.outcomes import Outcome
-from workings.auditing.numbers.series import align
+from workings.auditing.numbers.series import align, lines
 from workings.auditing.numbers.sheets import as_number
 from workings.auditing.numbers.sources import Sources
 from workings.auditing.numbers.stored import Cell, Row
@@ -33,7 +35,6 @@ class Judge:
         self._outcomes: dict[Claim, Outcome] = {}
         self._explained: dict[tuple[float, bool], Outcome] = {}
         self._tables: defaultdict[int, list[Claim]] = defaultdict(list)
-        self._worked_out: dict[int, dict[Claim, Outcome]] = {}
 
     def judge(self, claims: list[Claim], linked: dict[Claim, Destination]) -> dict[Claim, Outcome]:
         series = align(claims, self._results)
@@ -55,13 +56,20 @@ class Judge:
         # Each kind of explanation runs over all claims, since the next builds on what it found.
         left = [m for m in matchers if m.claim not in self._outcomes and not m.claim.optional]
         left = [matcher for matcher in left if not self._is_name(matcher.claim)]
-        for explain in (self._by_source, self._by_formula, self._by_arithmetic, self._by_default):
-            for matcher in left:
-                if matcher.claim not in self._outcomes:
-                    self._record(matcher.claim, explain(matcher))
+        self._explain(left, self._by_source)
+        for table in self._tables.values():
+            for claim, outcome in formulas.explain(table, self._outcomes, self._found).items():
+                self._record(claim, outcome)
+        self._explain(left, self._by_arithmetic)
+        self._explain(left, self._by_default)
         for claim in (matcher.claim for matcher in left if matcher.claim in linked):
             self._record(claim, links.check_scope(self._outcomes.get(claim), linked[claim]))
         return self._outcomes
+
+    def _explain(self, left: list[Matcher], by: Callable[[Matcher], Outcome | None]) -> None:
+        for matcher in left:
+            if matcher.claim not in self._outcomes:
+                self._record(matcher.claim, by(matcher))
 
     def _record(self, claim: Claim, outcome: Outcome | None) -> None:
         if outcome is None:
@@ -89,6 +97,7 @@ class Judge:
                 rows={cell.row for cell in beside} | {r for r in stacked if stacked[r] > 1},
                 columns={(cell.sheet, cell.column) for cell in alike},
                 taken={cell.value for cell in beside},
+                stacked=alike if claim.spot else (),
                 cited=cited,
                 partner=self._found.get(claim.partner) if claim.partner else None,
                 own=own if own and mentions[own] == 1 else None,
@@ -173,26 +182,37 @@ class Judge:
         """Whether it is in a code span that spells a column or a label, such as `2.5 mg`."""
         return bool(claim.code) and not claim.link and claim.code in self._names
 
-    def _by_formula(self, matcher: Matcher) -> Outcome | None:
-        claim, table = matcher.claim, id(matcher.claim.block)
-        if not claim.spot:
-            return None
-        if table not in self._worked_out:
-            self._worked_out[table] = formulas.explain(self._tables[table], self._outcomes)
-        return self._worked_out[table].get(claim)
-
     def _by_arithmetic(self, matcher: Matcher) -> Outcome | None:
         if self._is_disputed(matcher):
             return None
         claim = matcher.claim
         place = claim.group.index(claim)
-        stated = []
-        for other in [*reversed(claim.group[:place]), *claim.group[place + 1 :], *claim.earlier]:
-            outcome = self._outcomes.get(other)
-            if outcome and not outcome.problem and (evidence := outcome.evidence):
-                value = evidence.value if outcome.status == "traced" else other.numeral.value
-                stated.append(Operand(value, evidence, self._found.get(other)))
-        return derive(matcher, stated)
+        near = [*reversed(claim.group[:place]), *claim.group[place + 1 :], *claim.earlier]
+        return derive(matcher, list(filter(None, map(self._operand, near))), self._elsewhere)
+
+    def _operand(self, claim: Claim) -> Operand | None:
+        outcome = self._outcomes.get(claim)
+        if not outcome or outcome.problem or not outcome.evidence:
+            return None
+        value = outcome.evidence.value if outcome.status == "traced" else claim.numeral.value
+        return Operand(value, outcome.evidence, self._found.get(claim))
+
+    @cached_property
+    def _elsewhere(self) -> Elsewhere:
+        sound = {c: operand for c in self._outcomes if (operand := self._operand(c))}
+        prose = [claim for claim in sound if not claim.spot and not claim.optional]
+        counts = (sound[c] for c in prose if c.numeral.whole and not c.numeral.percent)
+        return Elsewhere(
+            pairs=[(sound[a], sound[b]) for a, b in pairwise(prose) if b in a.group],
+            totals=list({count.value: count for count in counts}.values()),
+            columns=[
+                [sound[claim]._replace(value=claim.numeral.value) for claim in line]
+                for line in lines(
+                    [c for table in self._tables.values() for c in table], across=False
+                )
+                if len(line) > 1 and all(claim in sound for claim in line)
+            ],
+        )
 
     def _by_default(self, matcher: Matcher) -> Outcome | None:
         """The outcome of a number that nothing in the workspace accounts for."""
@@ -284,6 +304,8 @@ def _find(matcher: Matcher, to: Destination | None) -> Cell | None:
 
 def _is_no_better(matcher: Matcher, cell: Cell, expected: Cell) -> bool:
     """A table may take one value from another file, if the names there fit just as well."""
+    if is_dumped(cell) and not is_dumped(expected):
+        return True
     margin = 0.1 if cell.sheet is expected.sheet else -0.1
     return matcher.naming(cell) < matcher.naming(expected) + margin
 

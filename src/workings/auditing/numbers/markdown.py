@@ -32,6 +32,10 @@ _TAGS = {"<sup>": "^{", "</sup>": "}", "<sub>": "_{", "</sub>": "}"}
 _HTML = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style|pre)\b.*?(?:</\1>|\Z)|</?[a-z][^<>]*>|&#?\w+;", re.I | re.S
 )
+# Each runs to the start of the next, since HTML lets closing tags be left out.
+_HTML_TABLE, _HTML_ROW, _HTML_CELL = (
+    re.compile(rf"<{tag}\b(?:(?!</?{tag}\b).)*", re.I | re.S) for tag in ("table", "tr", "t[dh]")
+)
 
 
 def parser() -> MarkdownIt:
@@ -98,7 +102,7 @@ def read_blocks(text: str) -> list[Block]:
             case "math_block!" | "math_block_label!":
                 blocks.append(Block("formula", reader.formula(token), path))
             case "html_block!":
-                blocks.append(Block("paragraph", reader.html(token), path))
+                blocks += reader.html(token, path)
     return blocks
 
 
@@ -141,11 +145,28 @@ class _Reader:
     def formula(self, token: Token) -> Passage:
         return plain(list(self._locate(token)), [], formula=True)
 
-    def html(self, token: Token) -> Passage:
-        glyphs, shown = list(self._locate(token)), list(token.content)
-        for tag in _HTML.finditer(token.content):
+    def html(self, token: Token, sections: tuple[str, ...]) -> Iterator[Block]:
+        """Tables whose rows are equally wide are tables. All else is prose."""
+        markup = token.content
+        glyphs, shown = list(self._locate(token)), list(markup)
+        for tag in _HTML.finditer(markup):
             _replace(glyphs, shown, *tag.span())
-        return plain(_shown(glyphs, shown), [])
+
+        def passage(start: int, end: int) -> Passage:
+            kept = _shown(glyphs[start:end], shown[start:end])
+            inked = [index for index, glyph in enumerate(kept) if not glyph.char.isspace()]
+            return plain(kept[inked[0] : inked[-1] + 1] if inked else [], [])
+
+        position = 0
+        for table in _HTML_TABLE.finditer(markup):
+            rows = list(_HTML_ROW.finditer(markup, *table.span()))
+            cells = [list(_HTML_CELL.finditer(markup, *row.span())) for row in rows]
+            if len(cells) > 1 and len(set(map(len, cells))) == 1 and cells[0]:
+                yield Block("paragraph", passage(position, rows[0].start()), sections)
+                texts = [[passage(*cell.span()) for cell in row] for row in cells]
+                yield Block("table", Passage(), sections, rows=texts)
+                position = table.end()
+        yield Block("paragraph", passage(position, len(markup)), sections)
 
     def _locate(self, token: Token) -> Iterator[Glyph]:
         """Each character of a token's content, at its place in the source."""

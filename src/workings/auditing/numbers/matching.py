@@ -32,6 +32,7 @@ class Company:
     rows: set[Row] = field(default_factory=set)
     columns: set[Series] = field(default_factory=set)
     taken: set[float] = field(default_factory=set)  # the values of its sentence or table row
+    stacked: Collection[Cell] = ()  # the other rows of its table column
     cited: set[Cell] = field(default_factory=set)  # anywhere in the report
     partner: Cell | None = None  # the other half of its ±
     own: Cell | None = None  # cited by this claim alone
@@ -139,7 +140,7 @@ class Matcher:
         """The likeliest of some agreeing cells, if it is too good to be a coincidence."""
         cells = list(cells)
         # A dump holds any digits under a fitting name, which must not hide a summary's value.
-        for among in (cells, [cell for cell in cells if not _is_dumped(cell)]):
+        for among in (cells, [cell for cell in cells if not is_dumped(cell)]):
             if (cell := self.best(among)) and self._chance(cell) <= CHANCE:
                 return cell
         return None
@@ -147,7 +148,7 @@ class Matcher:
     def _strain(self, cell: Cell) -> float:
         """What counts against a cell that must be rescaled, or rounded to a whole number."""
         claim = self.claim
-        rescaled = claim.factor_for(cell) not in (1, claim.scale.factors[0])
+        rescaled = abs(claim.factor_for(cell) or 0) not in (1, claim.scale.factors[0])
         doubt = 0.4 if rescaled and claim.scale.sizes_in(cell.column) else 0.8
         return doubt * rescaled + 0.3 * (claim.numeral.whole and not cell.value.is_integer())
 
@@ -189,18 +190,18 @@ class Matcher:
         """How many other values of that magnitude score about as well as the cell."""
         factor, floor = abs(self.claim.factor_for(cell) or 1), self.score(cell) - 0.1
         counted = self.claim.numeral.whole and cell.value.is_integer()
-        count, summary = 0.0, not _is_dumped(cell)
+        count, summary = 0.0, not is_dumped(cell)
         for shelf in self.index.shelves:
             near, stride = shelf.between(low / factor, high / factor, 40)
             near = [other for other in near if not counted or other.value.is_integer()]
-            near = [other for other in near if not (summary and _is_dumped(other))]
+            near = [other for other in near if not (summary and is_dumped(other))]
             count += stride * len({c.value for c in near if self.score(c) > floor} - {cell.value})
             if cell.sheet in shelf.sheets:
                 count += (stride - 1) / 2  # those in its own file that the sample missed
         return count
 
 
-def _is_dumped(cell: Cell) -> bool:
+def is_dumped(cell: Cell) -> bool:
     return len(cell.sheet.by_column()[cell.column]) > _MOST_SUMMARISED
 
 

@@ -18,6 +18,8 @@ def rival(matcher: Matcher, cell: Cell) -> Cell | None:
     """A different value that the claim's words point at clearly more than at `cell`."""
     if matcher.claim.listed or (cell.is_key and not matcher.claim.spot):
         return None
+    if spread := _own_spread(matcher, cell):
+        return spread
     unannounced = _is_unannounced_spread(matcher, cell)
     floor = matcher.naming(cell) + (-0.05 if unannounced else 0.05)
     better = [other for other in matcher.named if matcher.naming(other) > floor]
@@ -26,8 +28,13 @@ def rival(matcher: Matcher, cell: Cell) -> Cell | None:
     if drawn_on or (is_spelled_out(matcher, cell) and len(company.taken) < 2):
         # Files often hold variants of one quantity, and a report need not say which it quotes.
         better = [other for other in better if other.sheet is cell.sheet]
+    if cell.row in company.rows and (cell.sheet, cell.column) in matcher.series:
+        # Its row and its column both vouch for it, and only one of their labels may be wrong.
+        better = [other for other in better if _is_in_line(other, cell)]
     better = [
-        other for other in _of_its_kind(matcher, better) if not matcher.agrees(other, bounds=True)
+        other
+        for other in _of_its_kind(matcher, better)
+        if other not in company.stacked and not matcher.agrees(other, bounds=True)
     ]
     better.sort(key=lambda other: matcher.naming(other) + (other.row in company.rows), reverse=True)
     if unannounced:
@@ -91,6 +98,26 @@ def _is_unannounced_spread(matcher: Matcher, cell: Cell) -> bool:
         return False
     announced = any(claim.context.said.get(word, 0) >= LEAD for word in _SPREAD)
     return bool(_names(cell) & _DEVIATION) and not announced
+
+
+def _is_in_line(other: Cell, cell: Cell) -> bool:
+    same_column = other.column == cell.column and len(other.path) == len(cell.path)
+    return same_column or other.row is cell.row
+
+
+def _own_spread(matcher: Matcher, cell: Cell) -> Cell | None:
+    """For the b of a ± b, where `cell` is no spread: the one that is stored beside a."""
+    centre = matcher.company.partner
+    if not centre or matcher.claim.numeral.role != "spread":
+        return None
+    akin = cell.row is centre.row or cell.column == centre.column or _names(cell) & _SPREAD
+    if akin and cell.value != centre.value:
+        return None
+    beside = (other for other in centre.sheet.cells(centre.row) if other != centre)
+    spreads = [other for other in beside if _SPREAD & set(name_of(other.column).words)]
+    if any(map(matcher.agrees, spreads)):
+        return None
+    return max(spreads, key=matcher.naming, default=None)
 
 
 def _of_its_kind(matcher: Matcher, cells: list[Cell]) -> list[Cell]:

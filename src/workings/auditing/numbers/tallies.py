@@ -50,7 +50,8 @@ def _is_announced(matcher: Matcher, cell: Cell) -> bool:
     numeral, keys = matcher.claim.numeral, cell.row.keys
     count = numeral.whole and not numeral.percent
     if not keys:
-        return count and matcher.said(cell.sheet.title, SENTENCE) > 0.3 and numeral.value > 10
+        named = matcher.said(cell.sheet.title, SENTENCE) > 0.3
+        return count and numeral.value > 10 and (named or numeral.digits > 2)
     closeness = SENTENCE if numeral.digits > 2 else CLAUSE
     if matcher.said(keys[-1], closeness) < 0.5:
         return False
@@ -61,7 +62,9 @@ def _is_announced(matcher: Matcher, cell: Cell) -> bool:
     if cell.leaf == "total" and count and numeral.digits > 2:
         return True
     loose = numeral.role in ("low", "high") and numeral.digits < 3 and "iqr" not in cell.path[-1]
-    return not loose and all(matcher.said(name, SENTENCE) >= 0.4 for name in cell.path)
+    unsaid = [name for name in cell.path if matcher.said(name, SENTENCE) < 0.4]
+    # With three digits, the statistic and the group it is of need no name for the column.
+    return not loose and (not unsaid or (numeral.digits > 2 and unsaid == [keys[0]]))
 
 
 def _tally(sheet: Sheet) -> Sheet:
