@@ -42,13 +42,13 @@ class Toy:
     def create(self, **changes):
         return create_host(Settings(**self.settings | changes))
 
-    def work(self, answer, capability="work", **changes):
+    def work(self, answer, capability="work", result=None, **changes):
         self.server.script = answer if callable(answer) else lambda _: answer
         env = {"HOME": str(self.home), "PATH": "/usr/bin:/bin"}
         sandbox = Sandbox(self.workspace, env, writable=(self.workspace, self.home))
-        call = Call(
-            "Go.", capability, Task(question="Why?"), sandbox, self.harness, self.log, {}, model="m"
-        )
+        parts = (Task(question="Why?"), sandbox, self.harness, self.log, {})
+        model = (self.settings | changes)["model"]
+        call = Call("Go.", capability, *parts, model=model, result=result)
         return self.create(**changes).work(call)
 
 
@@ -126,6 +126,24 @@ def test_offline_a_host_reaches_only_the_proxy(toy):
     lookup = Say("import sys; sys.audit('socket.getaddrinfo', 'papers.invalid', 443, 0, 0, 0)")
     assert "offline" in toy.work(lookup, offline=True).failure.message
     assert toy.work(lookup).failure is None
+
+
+@pytest.mark.parametrize(
+    ("model", "api"), [("m", "chat"), ("openai:m", "responses"), ("anthropic:m", "messages")]
+)
+def test_the_hosts_model_routes_with_no_tools_and_with_its_last_reply(toy, model, api, monkeypatch):
+    toy.work(Say("reply = 'The code fails.'"))
+    toy.script.write_text(toy.script.read_text().replace('["chat"]', f'["{api}"]'))
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    assert toy.work(Say("Debug."), "route", "choice", model=model).text == "Debug."
+    asked = toy.server.requests[-1]
+    assert (asked.api, asked.model, asked.key, asked.tools) == (api, "m", KEY, {})
+    assert asked.prompt.endswith("The code fails.\n\nGo.")
+    assert len(toy.harness.spent) == 2
+
+
+def test_a_providers_error_while_routing_is_reported(toy):
+    assert toy.work(BAD_KEY, "route", "choice").failure.kind == "bad_key"
 
 
 def test_a_capability_that_the_host_lacks_costs_nothing(toy):
@@ -231,7 +249,7 @@ def test_ark_is_disarmed_before_any_of_it_is_imported(tmp_path):
 
 
 def test_the_workers_side_needs_only_the_standard_library():
-    for script in (*BRIDGES.glob("*.py"), BRIDGES.with_name("worker.py")):
+    for script in (*BRIDGES.glob("*.py"), *map(BRIDGES.with_name, ("worker.py", "plain.py"))):
         code = f"import ast, runpy; ast.parse(open({str(script)!r}).read(), feature_version=(3, 9)); runpy.run_path({str(script)!r})"
         assert (
             subprocess.run([os.path.realpath(sys.executable), "-I", "-S", "-c", code]).returncode

@@ -98,6 +98,7 @@ def invoke(request: dict[str, Any]) -> dict[str, Any]:
 def orchestrator(request: dict[str, Any]) -> Any:
     workspace, home = Path.cwd(), Path.home()
     kind = disarm()
+    _overlook_the_prompt(import_module("ark.engines.cli"))
     _prepare_home(home, request["model"])
     _prepare_project(workspace, request)
     ark = kind(_PROJECT, model="codex", code_dir=str(workspace), project_dir=str(workspace))
@@ -128,6 +129,22 @@ def _refuse(event: str, arguments: tuple[Any, ...]) -> None:
         name = Path(program).name
         if name in _FORBIDDEN or (name == "git" and words[:1] == ["push"]):
             raise PermissionError(f"Workings does not let ARK run: {' '.join([name, *words[:1]])}")
+
+
+def _overlook_the_prompt(cli: Any) -> None:
+    """Codex's arguments and its log hold the prompt, whose words ARK would take for symptoms."""
+    execute = cli.CodexCLI.execute
+
+    def logged(self: Any, **given: Any) -> tuple[Any, ...]:
+        code, answer, log, *rest = execute(self, **given)
+        # It waits five minutes if this says "rate limit". A real one stops the step at the proxy.
+        print(log)
+        return (code, answer, "", *rest)
+
+    cli.CodexCLI.execute = logged
+    # After a minute it kills any descendant with a word such as `less` or `more` in its arguments.
+    blocking = cli._BLOCKING_PATTERNS.pattern
+    cli._BLOCKING_PATTERNS = re.compile(rf"\A(?!.*\[SYSTEM RULE\])(?s:.*?)(?:{blocking})")
 
 
 def _package() -> Path:
