@@ -57,6 +57,8 @@ def result(bench, status):
 def test_a_run_killed_after_every_event_comes_to_the_same_result(bench, scenario):
     changes, scripts = SCENARIOS[scenario]
     paid = {name: f"echo @spend 0.125\n{script}" for name, script in scripts.items()}
+    if scenario == "study":  # These work side by side, and a call that is in flight is not known.
+        paid |= {name: scripts[name] for name in ("attack", "verify")}
     settings = {"approve": "human", "max_cost": 100} | changes
     whole = Bench(bench.root / "whole", confined=bench.confined).agent(**paid)
     expected = result(whole, crashing.carry(whole.task, whole.out, whole.settings(**settings)))

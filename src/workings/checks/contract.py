@@ -24,7 +24,7 @@ def contract(scene: Scene) -> Verdict:
         for wanted in terms.leaves
         if not any(fnmatchcase(path, wanted) for path in files)
     ]
-    if terms.leaves and not faults and not changes:
+    if terms.leaves and not faults and not step.changed:
         faults.append("the step changed no file")
     if scene.state.recipe.capabilities[step.capability].result and step.result is None:
         faults.append("the step gave no valid result")

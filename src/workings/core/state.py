@@ -170,7 +170,9 @@ class State:
             case ev.StepStarted():
                 given = event.model_dump(include={"move", "contract", "prompt_chars"})
                 place = {"index": event.step, "parent": self.position, "spent": self.tally}
-                self.history.append(Step(before=event.snapshot, **place, **given))
+                last = self.last
+                carried = last is not None and last.is_taken_up_by(event.move) and last.changed
+                self.history.append(Step(before=event.snapshot, carried=carried, **place, **given))
             case ev.StepFinished():
                 ending = {name: value for name, value in event if name in Step.model_fields}
                 self._update(event.step, after=event.snapshot, **ending)

@@ -81,6 +81,7 @@ class Step(Record):
     """One capability, invoked once, as the journal has it so far.
 
     `parent` is the step that it built on, or 0, and `spent` is what the run had used by then.
+    `carried` says that an interrupted try of the same move had changed files already.
     `rewritten` counts lines that it changed away from the passages that were commented on.
     """
 
@@ -91,6 +92,7 @@ class Step(Record):
     contract: Contract
     prompt_chars: int
     before: str
+    carried: bool = False
     after: str | None = None
     outcome: Outcome | None = None
     failure: Failure | None = None
@@ -113,7 +115,10 @@ class Step(Record):
 
     @property
     def changed(self) -> bool:
-        return self.after not in (None, self.before)
+        return self.carried or self.after not in (None, self.before)
+
+    def is_taken_up_by(self, move: Move) -> bool:
+        return self.outcome == "interrupted" and self.move == move
 
     @property
     def sent_back(self) -> Decision | None:

@@ -14,8 +14,7 @@ def counts(step: Step) -> bool:
 
 def _repeats(state: State, move: Move, parent: int) -> bool:
     """Whether a move only takes up an interrupted step."""
-    earlier = state.history[parent - 1] if parent else None
-    return earlier is not None and earlier.outcome == "interrupted" and earlier.move == move
+    return parent > 0 and state.history[parent - 1].is_taken_up_by(move)
 
 
 def first_try(state: State, step: Step) -> Step:

@@ -3,7 +3,7 @@
 from workings.core.recipe import CheckUse
 from workings.core.state import State
 from workings.core.steps import Move, Step, StopReason
-from workings.core.visits import counts
+from workings.core.visits import counts, first_try
 from workings.engine.budget import exhausted, reached, share_of
 from workings.engine.ratchet import wants_polish
 
@@ -52,7 +52,8 @@ def _retry(state: State, step: Step) -> Move | None:
         return None
     if capability.reviser:
         return Move(capability=capability.reviser, cause="retry")
-    earlier = state.history[step.parent - 1] if step.move.cause == "retry" else None
+    parent = first_try(state, step).parent
+    earlier = state.history[parent - 1] if step.move.cause == "retry" else None
     unmoved = earlier and not step.changed and step.result in (None, earlier.result)
     return retry if may_retry and not (step.failure or unmoved) else None
 

@@ -49,7 +49,7 @@ def take_step(run: Run, move: Move, means: Means) -> Step:
         kind=wanted_result(state, name),
         known=lambda: known(run),
         owed=briefing.owed(state, name),
-        changed=lambda: run.store.snapshot(workspace) != snapshot,
+        changed=lambda: state.history[-1].carried or run.store.snapshot(workspace) != snapshot,
     )
     request = Request(
         name,
