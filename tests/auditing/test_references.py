@@ -8,7 +8,7 @@ from scripted import cli
 
 import workings
 from workings.core.errors import WorkingsError
-from workings.sandbox.exec_client import INSIDE_VARIABLE
+from workings.exec_client import INSIDE_VARIABLE
 
 TIDES = Work("Tidal mixing in shallow estuaries", doi="10.1000/tide")
 REAL = "Quill, A., & Marsh, B. (2021). Tidal mixing in shallow estuaries. doi:10.1000/tide"

@@ -1,5 +1,7 @@
 """The stage graph: its moves, its refusals, its typed results and its shares of the budget."""
 
+from itertools import pairwise
+
 import pytest
 from scripted import cli, kinds
 from stage_script import CODE, ORDER, go, path, run, stage
@@ -44,7 +46,7 @@ def test_the_stages_run_in_order_and_deliver_everything(bench):
 
 
 def test_the_journeys_cover_every_way_back():
-    taken = {pair for j in (*JOURNEYS, LATE_FINDING) for pair in zip(j, j[1:], strict=False)}
+    taken = {pair for j in (*JOURNEYS, LATE_FINDING) for pair in pairwise(j)}
     back = {(ORDER[int(a)], ORDER[int(b)]) for a, b in taken if b < a}
     drawn = {(e.source, e.target) for e in edges(load_recipe("stages")) if e.kind == "back"}
     assert back == drawn

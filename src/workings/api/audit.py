@@ -53,7 +53,7 @@ def audit(
 
 def _with_citations(examination: Examination, replayed: Replay | None) -> Audit:
     from workings.auditing.references import check_references
-    from workings.sandbox.exec_client import in_a_run
+    from workings.exec_client import in_a_run
 
     if in_a_run():  # Its blocklist is out of reach from here.
         raise WorkingsError("Inside a run, drop --citations and use `workings search`.")

@@ -6,9 +6,14 @@ from workings.core.errors import WorkingsError
 
 
 def main() -> None:
-    from workings.cli.app import app
-
     try:
+        # An agent's commonest call is spared the time that the parser takes to load.
+        if sys.argv[1:3] == ["exec", "--"] and sys.argv[3:]:
+            from workings.exec_client import execute
+
+            sys.exit(execute(sys.argv[3:]))
+        from workings.cli.app import app
+
         app(prog_name="workings")
     except (WorkingsError, OSError) as error:
         from workings.core.text import printable

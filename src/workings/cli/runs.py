@@ -171,6 +171,6 @@ def execute(
     slurm: Annotated[bool, Option("--slurm", help="Run it as a job on the cluster.")] = False,
 ) -> None:
     """Inside a run: run an experiment and record it."""
-    from workings.sandbox.exec_client import execute
+    from workings.exec_client import execute
 
     raise typer.Exit(execute(command, slurm=slurm))

@@ -34,7 +34,7 @@ def search(
 ) -> None:
     """Find papers in your own files, arXiv, OpenAlex and any other service you have set up."""
     from workings import literature
-    from workings.sandbox.exec_client import in_a_run, request
+    from workings.exec_client import in_a_run, request
 
     if in_a_run():  # The run has the papers and the blocklist, and records the search.
         asked = {"query": query, "limit": limit, "full_text": full_text, "json": json}

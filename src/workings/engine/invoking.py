@@ -16,8 +16,8 @@ from workings.engine.calls import ask, insist
 from workings.engine.harness import Account, StepHarness
 from workings.engine.replies import Reading, aside
 from workings.engine.run import Run
+from workings.exec_client import SOCKET_VARIABLE
 from workings.sandbox import Sandbox
-from workings.sandbox.exec_client import SOCKET_VARIABLE
 from workings.sandbox.exec_server import serve
 from workings.store import place
 

@@ -14,8 +14,8 @@ from workings.core.events import Event, ExecutionFinished, ExecutionStarted
 from workings.core.state import State
 from workings.core.steps import Execution
 from workings.core.text import printable
+from workings.exec_client import INSIDE_VARIABLE
 from workings.sandbox.confine import Sandbox
-from workings.sandbox.exec_client import INSIDE_VARIABLE
 from workings.sandbox.process import Output, run
 from workings.sandbox.slurm import Job
 from workings.store import RunFolder, Store

@@ -17,6 +17,8 @@ MAX_STORED_BYTES = 100_000_000
 MAX_DEPTH = 100
 # A file this fresh could change again within its timestamp's resolution, unnoticed.
 _SETTLE_NS = 2_000_000_000
+# Entries of stored listings that are kept in memory.
+_MOST_REMEMBERED = 250_000
 
 
 class Entry(NamedTuple):
@@ -44,6 +46,8 @@ class Store:
         self._cache_file = root / "stat-cache.json"
         self._seen: dict[str, tuple[Stamp, Entry]] | None = None
         self._last: dict[str, tuple[Tree, str]] = {}
+        self._trees: dict[str, Tree] = {}
+        self._remembered = 0
 
     def snapshot(self, workspace: Path) -> str:
         """Everything but the supplied files. Links are recorded and never followed."""
@@ -125,8 +129,14 @@ class Store:
     def _tree(self, entry: Entry | None) -> Tree:
         if entry is None or entry.kind != "folder":
             return {}
-        listed = json.loads(self.objects.get(entry.content))
-        return {name: Entry(*fields) for name, fields in listed.items()}
+        if (tree := self._trees.get(entry.content)) is None:
+            listed = json.loads(self.objects.get(entry.content))
+            tree = {name: Entry(*fields) for name, fields in listed.items()}
+            if self._remembered > _MOST_REMEMBERED:
+                self._trees, self._remembered = {}, 0
+            self._trees[entry.content] = tree
+            self._remembered += len(tree)
+        return tree
 
     def _differences(
         self, old: Entry | None, new: Entry | None, prefix: str = ""

@@ -10,8 +10,8 @@ from pathlib import Path
 from workings.auditing.study import Study
 from workings.auditing.workspace import Workspace, is_rebuilt
 from workings.core.layout import IMAGES, OUTPUTS, RUN_SCRIPT, SUPPLIED
+from workings.exec_client import INSIDE_VARIABLE
 from workings.sandbox import Sandbox, prepare_environment, python_sandbox
-from workings.sandbox.exec_client import INSIDE_VARIABLE
 from workings.sandbox.programs import own_paths
 
 MAX_COPIED_FILE_BYTES = 20_000_000
