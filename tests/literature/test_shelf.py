@@ -99,6 +99,7 @@ def test_a_lone_surrogate_from_the_extractor_is_mended(tmp_path, monkeypatch):
 
 def test_cleaning():
     assert clean("ﬁeld 𝑥 −3 10⁻³ so\u00adft \ud835\udc63 \ud835") == "field x -3 10^-3 soft v "
+    assert clean("3½ h, ¾ l") == "3 1⁄2 h, 3⁄4 l"
     rng = random.Random(0)
     for _ in range(300):
         codes = (

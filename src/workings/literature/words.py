@@ -18,6 +18,7 @@ WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _LONE_LOW = re.compile(r"(?<![\ud800-\udbff])(?=[\udc00-\udfff])")
 _RAISED = re.compile("(?<=[0-9])(?=[⁺⁻⁰¹²³⁴-⁹])")
+_FRACTION = re.compile("(?<=[0-9])(?=[¼-¾⅐-⅞])")
 _INVISIBLE = re.compile("[\u00ad\u200b\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 _TAG = re.compile(r"</?([A-Za-z][\w:]*)(?:\s+[\w:-]+=\"[^\"]*\")*\s*/?>")
 
@@ -27,8 +28,8 @@ def clean(text: str) -> str:
     # Extractors drop the first half of mathematical letters, which is always U+D835.
     text = _LONE_LOW.sub("\ud835", text)
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-    # NFKC alone would turn ten squared into 102.
-    text = unicodedata.normalize("NFKC", _RAISED.sub("^", text))
+    # NFKC alone would turn ten squared into 102, and three and a half into 31/2.
+    text = unicodedata.normalize("NFKC", _FRACTION.sub(" ", _RAISED.sub("^", text)))
     return printable(_INVISIBLE.sub("", re.sub(r"\r\n?", "\n", text)).replace("−", "-"))
 
 
