@@ -40,6 +40,10 @@ class Machine:
         return done.returncode, {part["name"]: part for part in found["parts"]}
 
 
+def failed(parts):
+    return [name for name, part in parts.items() if part["needed"] and not part["ok"]]
+
+
 @pytest.fixture
 def machine(tmp_path):
     return Machine(tmp_path)
@@ -94,18 +98,24 @@ def test_an_agent_is_tried_inside_the_sandbox(machine, sandbox):
 
 
 def test_an_acp_agent_is_greeted_and_a_cap_that_it_cannot_keep_fails(machine):
-    (machine.folder / "workings.toml").write_text("max_cost = 5")
-    line = f"python {ACP} plain"
-    code, parts = machine.parts("--agent", "acp", "--agent-command", line, "--no-sandbox")
+    flags = ("--agent", "acp", "--agent-command", f"python {ACP} plain", "--max-cost", 5)
+    code, parts = machine.parts(*flags, "--no-sandbox")
     assert (code, parts["agent acp"]["version"]) == (1, "Scripted 1.2.3")
     assert "--max-cost cannot be enforced" in parts["run"]["message"]
 
 
 def test_every_fault_is_listed_at_once(machine):
-    (machine.folder / "workings.toml").write_text("python = 'absent'")
-    code, parts = machine.parts("--agent", "acp", "--agent-command", "python -c 0", "--no-sandbox")
-    failed = [name for name, part in parts.items() if part["needed"] and not part["ok"]]
-    assert (code, failed) == (1, ["python", "agent acp"])
+    settings = "python = 'absent'\nroles.second.agent = 'codex'"
+    (machine.folder / "workings.toml").write_text(settings)
+    flags = ("--agent", "acp", "--agent-command", "python -c 0", "--rigor", "max")
+    code, parts = machine.parts(*flags, "--no-sandbox")
+    assert (code, failed(parts)) == (1, ["python", "agent acp", "agent codex"])
+
+
+def test_a_recipe_on_a_host_needs_that_host_and_a_sandbox(machine):
+    code, parts = machine.parts("--recipe", "r2", "--host", "ark")
+    assert (code, failed(parts)) == (1, ["sandbox", "host ark"])
+    assert "--host-python" in parts["host ark"]["message"]
 
 
 def test_the_baseline_needs_the_libraries(machine):

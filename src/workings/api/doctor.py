@@ -9,7 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from workings.agents import Agent, claude, create_agent
+from workings.agents import AGENTS, Agent, claude, create_agent
 from workings.agents.acp import Acp
 from workings.agents.openclaw import find_program
 from workings.agents.program import Program
@@ -20,7 +20,8 @@ from workings.core.settings import AgentChoice, Settings
 from workings.core.text import clip, printable
 from workings.engine.launch import set_up
 from workings.engine.watcher import Watcher
-from workings.recipes import load_recipe
+from workings.hosts import create_host
+from workings.recipes import recipe_for
 from workings.sandbox import Sandbox, prepare_environment, probe, python_sandbox, run
 
 PATIENCE_SECONDS = 60.0
@@ -64,10 +65,10 @@ class Diagnosis(Record):
 
 
 def diagnose(settings: Settings) -> Diagnosis:
-    recipe = load_recipe(settings.recipe)
-    roles = sorted({capability.role for capability in recipe.capabilities.values()})
-    choices = list(dict.fromkeys(settings.choice(role) for role in roles))
-    only_ours = all(choice.agent == "baseline" for choice in choices)
+    recipe = recipe_for(settings)
+    roles = {capability.role for capability in recipe.capabilities.values()}
+    choices = list(dict.fromkeys(settings.choice(role) for role in sorted(roles - {"host"})))
+    only_ours = "host" not in roles and all(choice.agent == "baseline" for choice in choices)
     obstacle = probe()
     parts = [_sandbox(obstacle, settings, needed=settings.sandbox and not only_ours)]
 
@@ -85,6 +86,8 @@ def diagnose(settings: Settings) -> Diagnosis:
             # Another agent can install what it lacks, and the baseline cannot.
             parts += _python(sandbox, needed=any(one.agent == "baseline" for one in choices))
         parts += [_configured(choice, sandbox) for choice in choices]
+        if "host" in roles:
+            parts.append(_host(settings.model_copy(update={"sandbox": sandbox.confined})))
         chosen = {choice.agent for choice in choices}
         parts += [_other(name, sandbox) for name in _INSTALL if name not in chosen]
     parts += _extras()
@@ -169,6 +172,15 @@ def _configured(choice: AgentChoice, sandbox: Sandbox) -> Part:
     return Part(name=name, ok=True, needed=True, version=version, message=_access(choice, agent))
 
 
+def _host(settings: Settings) -> Part:
+    name = f"host {Path(settings.host).stem}"
+    try:
+        create_host(settings)
+    except WorkingsError as error:
+        return Part(name=name, ok=False, needed=True, message=str(error))
+    return Part(name=name, ok=True, needed=True, message="Its bridge starts.")
+
+
 def _other(agent: str, sandbox: Sandbox) -> Part:
     name = f"agent {agent}"
     try:
@@ -213,6 +225,8 @@ def _does_not_start(said: str, sandbox: Sandbox) -> str:
 def _access(choice: AgentChoice, agent: Agent) -> str:
     if choice.agent == "baseline":
         return "It uses no model."
+    if choice.agent not in AGENTS:
+        return f"Its class loads. Metering is {agent.metering}."
     if agent.metering == "none":
         return "It reaches its model by itself, so nothing is metered."
     usual = _KEY_VARIABLES.get(choice.agent, ())

@@ -1,39 +1,34 @@
 """`workings doctor`."""
 
-from typing import Annotated
-
 import typer
-from typer import Option
 
-from workings.cli.options import Agent, AgentCommand, BaseUrl, Config, Json, Model, NoSandbox
+from workings.cli import options
 
 
 def doctor(
-    recipe: Annotated[str | None, Option(metavar="NAME", help="See `recipes`. [study]")] = None,
-    agent: Agent = None,
-    model: Model = None,
-    agent_command: AgentCommand = None,
-    base_url: BaseUrl = None,
-    python: Annotated[str | None, Option(metavar="PATH", help="Python for experiments.")] = None,
-    no_sandbox: NoSandbox = False,
-    config: Config = None,
-    as_json: Json = False,
+    context: typer.Context,
+    recipe: options.Recipe = None,
+    rigor: options.Rigor = None,
+    agent: options.Agent = None,
+    model: options.Model = None,
+    agent_command: options.AgentCommand = None,
+    base_url: options.BaseUrl = None,
+    host: options.Host = None,
+    host_python: options.HostPython = None,
+    host_path: options.HostPath = None,
+    max_cost: options.MaxCost = None,
+    max_tokens: options.MaxTokens = None,
+    python: options.Python = None,
+    no_sandbox: options.NoSandbox = False,
+    config: options.Config = None,
+    as_json: options.Json = False,
 ) -> None:
     """Check that a run with these settings can work. It spends nothing."""
     from workings.api.doctor import diagnose
     from workings.api.settings import load_settings
     from workings.core.text import printable
 
-    given = {
-        "recipe": recipe,
-        "agent": agent,
-        "model": model,
-        "agent_command": agent_command,
-        "base_url": base_url,
-        "python": python,
-        "sandbox": False if no_sandbox else None,
-    }
-    found = diagnose(load_settings(given, config))
+    found = diagnose(load_settings(options.given_settings(context), config))
     lines = []
     for part in found.parts:
         mark = "ok" if part.ok else "FAILED" if part.needed else "note"

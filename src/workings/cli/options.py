@@ -37,6 +37,14 @@ Data = Annotated[list[Path] | None, Option(metavar="PATH", help="Data; repeatabl
 Papers = Annotated[list[Path] | None, Option(metavar="PATH", help="Papers; repeatable.")]
 Rubric = Annotated[Path | None, Option(metavar="FILE", help="Your own rubric, as JSON.")]
 Until = Annotated[str | None, Option(metavar="STAGE", help="Pause after this stage.")]
+Recipe = Annotated[str | None, Option(metavar="NAME", help="See `recipes`. [study]")]
+Rigor = Annotated[
+    str | None, Option(metavar="LEVEL", help="fast, standard (default), thorough or max.")
+]
+Host = Annotated[str | None, Option(metavar="NAME", help="The host for n0 to r3.")]
+HostPython = Annotated[str | None, Option(metavar="PATH", help="The host's Python.")]
+HostPath = Annotated[Path | None, Option(metavar="DIR", help="The host's checkout.")]
+Python = Annotated[str | None, Option(metavar="PATH", help="Python for experiments.")]
 
 
 def given_settings(context: typer.Context) -> dict[str, object]:
@@ -44,7 +52,7 @@ def given_settings(context: typer.Context) -> dict[str, object]:
     from workings.core.settings import Settings
 
     given = {name: value for name, value in context.params.items() if name in Settings.model_fields}
-    given["offline"] = given["offline"] or None
+    given["offline"] = given.get("offline") or None
     switched = {"with_critic": True, "without_critic": False}
     critics = {name: on for flag, on in switched.items() for name in context.params.get(flag) or ()}
     given = {name: value for name, value in given.items() if value not in ((), [])}
