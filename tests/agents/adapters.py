@@ -2,7 +2,7 @@
 
 import os
 
-from agents.trial import Adapter
+from agents.trial import DOLLAR_A_CALL, Adapter
 
 _KEY = {"OPENAI_API_KEY": "{key}"}
 _OPENAI = {**_KEY, "OPENAI_BASE_URL": "{url}/v1"}
@@ -17,6 +17,13 @@ CLAUDE = Adapter(
 # Codex gives its default model one tool that runs code, and a model it does not know plain ones.
 CODEX = Adapter("codex", {"agent": "codex"}, _OPENAI, ("codex",))
 CODEX_PLAIN = Adapter("codex-plain", {"agent": "codex", "model": "a/b:free"}, _OPENAI, ("codex",))
+_REVIEWER = {"reviewer": {"agent": "claude", "tariff": DOLLAR_A_CALL}}
+MIXED = Adapter(
+    "plain-codex-reviewed-by-claude",
+    CODEX_PLAIN.settings | {"roles": _REVIEWER},
+    CODEX.env | CLAUDE.env,
+    ("codex", "claude"),
+)
 API = Adapter("api", {"agent": "api", **_SERVER}, _KEY, modules=("pydantic_ai",))
 OPENCODE = Adapter(
     "slow-opencode",

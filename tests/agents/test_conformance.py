@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from agents import study
-from agents.adapters import ADAPTERS, API, CODEX_PLAIN, SLOW
+from agents.adapters import ADAPTERS, API, MIXED, SLOW
 from agents.trial import (
     ANALYSE,
     DOLLAR_A_CALL,
@@ -62,7 +62,7 @@ def failures(trial):
     return [failure["kind"] for failure in trial.failures()]
 
 
-@through(*ADAPTERS, CODEX_PLAIN)
+@through(*ADAPTERS, MIXED)
 def test_a_whole_study_is_metered_and_leaves_no_key_and_no_process(trial):
     trial.server.script = script = study.Study(LOOK_AROUND)
     code, status = trial.run("study", offline=True, tariff=DOLLAR_A_CALL, max_cost=100)
@@ -81,6 +81,9 @@ def test_a_whole_study_is_metered_and_leaves_no_key_and_no_process(trial):
     assert trial.files_holding(KEY) == []
     assert (trial.workspace / "python.txt").read_text() == f"{trial.out}/env/bin/python\n"
     assert study.VERDICT["reason"] in (trial.out / "steps/003/agent.log").read_text()
+    if trial.adapter is MIXED:
+        apis = {script.asked(one): one.api for one in trial.server.requests}
+        assert (apis["execute"], apis["verify"]) == ("responses", "messages")
     assert script.seen and all("Read-only file system" in seen for seen in script.seen)
     assert trial.survivors() == []
 
