@@ -1,4 +1,6 @@
 import itertools
+import json
+import os
 import random
 from fractions import Fraction
 
@@ -83,6 +85,7 @@ def test_the_interval_and_the_correction(sheet):
         CLEAN.replace(",", "\t").encode("utf-16"),
         "Scores of 3 May\n\n" + CLEAN.replace("task,arm,score", "Task, Arm ,SCORE (%)") + ",,\n",
         CLEAN.replace("a,new", "task,arm,score\na,new"),
+        CLEAN + "Average,base,2.5\nAverage,new,3.92\n",
     ],
 )
 def test_a_file_as_people_save_it(sheet, saved):
@@ -126,6 +129,9 @@ def test_a_budget_may_differ_between_tasks(sheet):
         (CLEAN + "d,new,inf\n", "is not a number"),
         (CLEAN + "d,new,1,5\ne,new,1\n", "more cells than the header"),
         (CLEAN.replace("b,new", ",new"), "lacks its task"),
+        (CLEAN.replace("b,new", "b,New."), "the arm 'new' is also written 'New.'"),
+        (CLEAN.replace("b,new", "B,new"), "the task 'b' is also written 'B'"),
+        ("task,arm,seed,score\na,new,1,2\na,new,1.0,3\n", "two rows for new"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(sheet, content, said):
@@ -139,5 +145,8 @@ def test_the_command(sheet, tmp_path):
     assert (done.returncode, r"$\bad{ [red]$" in done.stdout) == (0, True)
     with Image.open(tmp_path / "plot.png") as plot:
         assert len(plot.convert("RGB").getcolors(10**6)) > 10
+    narrow = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = cli("compare", sheet(CLEAN.replace("new", "né"), "b.csv"), "--json", env=narrow)
+    assert json.loads(done.stdout)["arms"][1]["arm"] == "né"
     done = cli("compare", file, "--baseline", "old")
     assert (done.returncode, "There is no arm 'old'. Use base" in done.stderr) == (2, True)

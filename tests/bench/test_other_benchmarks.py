@@ -21,6 +21,7 @@ from workings import WorkingsError
 from workings.bench.benchmarks import open_benchmark
 from workings.bench.benchmarks.reading import section
 from workings.bench.grid import Source
+from workings.core.settings import Settings
 
 
 def reporting(text):
@@ -160,6 +161,23 @@ def test_airs_does_not_blame_the_agent_for_a_broken_evaluator(farm):
     airs(checkout)
     (raw / "labels").unlink()
     assert (states(farm.again()), farm.score["value"]) == (["unscored"], None)
+    airs(checkout)
+    evaluator = checkout / "airsbench/tasks/rad/Plots/evaluate.py"
+    evaluator.write_text(evaluator.read_text() + "raise ConnectionError('no metric to download')")
+    assert (states(farm.again()), farm.score["value"]) == (["unscored"], None)
+
+
+@pytest.mark.parametrize(("rows", "checked"), [(4, 4), (3, None)])
+def test_airs_holds_no_agent_to_a_row_count_that_the_data_contradicts(farm, rows, checked):
+    checkout, raw = airs(farm.checkout)
+    library = f"class load_from_disk(str):\n    num_rows = {rows}\n"  # Stands in for `datasets`.
+    prepare = checkout / "airsbench/tasks/rad/Plots/prepare.py"
+    prepare.write_text(f"{prepare.read_text()}\nopen('datasets.py', 'w').write({library!r})")
+    source = Source(benchmark="AIRS-Bench", checkout=str(checkout), raw_data=str(raw))
+    staged = open_benchmark(source).stage(
+        "Plots", farm.root, Settings(sandbox=not farm.confinement)
+    )
+    assert (staged.checks[0].options.get("rows"), bool(staged.notices)) == (checked, not checked)
 
 
 def test_astabench(farm, judge):

@@ -29,7 +29,7 @@ import json, os, pathlib, urllib.request
 ROOT = pathlib.Path(__file__).parent.parent
 
 def grade(text):
-    body = {"model": os.environ["SCORER_MODEL"], "messages": [{"role": "user", "content": text}]}
+    body = {"model": os.environ["JUDGE_MODEL_NAME"], "messages": [{"role": "user", "content": text}]}
     key = {"Authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}
     url = os.environ["OPENAI_BASE_URL"] + "/chat/completions"
     try:
@@ -141,7 +141,7 @@ def test_the_benchmarks_runner_can_launch_it(farm, beside_its_tasks):
         "## Role\n\nStay in /there.\n\n## Research Task\n\nDoes yield differ?\n\n## More\n"
     )
     files = {"INSTRUCTIONS.md": instructions, "_meta.json": {"task_id": "Farm_000"}, "data/a": "1"}
-    workspace = write((farm.checkout if beside_its_tasks else farm.root) / "workspaces/one", files)
+    workspace = write((farm.checkout if beside_its_tasks else farm.root) / "workspaces/a/b", files)
     flags = [
         "--recipe",
         farm.recipe,

@@ -16,12 +16,13 @@ from workings.bench.worker import work
 from workings.core.errors import WorkingsError
 from workings.sandbox import slurm
 
-PRELOADED = (__name__, "workings.profiling.folder", "workings.auditing.examination", "yaml")
+PRELOADED = (__name__, "workings.profiling.folder", "workings.auditing.examination", "jinja2")
 PRELOADED_FOR_MODELS = (
     "workings.agents.api.loop",
     "pydantic_ai.models.openai",
     "openai.resources.chat",
     "genai_prices.data",
+    "httpcore",
 )
 # A run's own clock leaves out start-up, the last checks and judging.
 _SPARE_MINUTES = 30

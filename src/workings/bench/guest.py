@@ -43,11 +43,12 @@ def work_in(
 
 
 def _stage(workspace: Path) -> tuple[Staged, list[str]]:
-    """The runner keeps its workspaces beside its tasks, and so beside their answers."""
-    meta, checkout = workspace / "_meta.json", workspace.parent.parent
+    """The runner keeps its workspaces in its checkout, and so beside the answers."""
+    meta = workspace / "_meta.json"
     name = Path(checkout_json(meta, _Meta).task_id).name if meta.is_file() else ""
-    if name and (checkout / "tasks" / name / "task_info.json").is_file():
-        return stage_task(checkout / "tasks" / name), [str(checkout)]
+    for checkout in workspace.parents if name else ():
+        if (checkout / "tasks" / name / "task_info.json").is_file():
+            return stage_task(checkout / "tasks" / name), [str(checkout)]
     # The rest of the instructions is about the runner's workspace, which the agent is not in.
     text = checkout_text(workspace / "INSTRUCTIONS.md")
     task = load_task(workspace, section(text, "research task") or text, (), ())

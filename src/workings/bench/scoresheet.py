@@ -1,7 +1,8 @@
 """Reading `task,arm,score` rows from a table, however it was saved."""
 
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +14,9 @@ from workings.profiling.tables import UNREADABLE, RawTable, open_tables
 
 MOST_BYTES = 50_000_000
 LARGEST_NUMBER = 1e100
+_EXACT_BELOW = 1e15
 _REQUIRED = ("task", "arm", "score")
+_SUMMARY = re.compile(r"(grand |overall )?(mean|average|avg|median|total|sum)|overall|all tasks")
 _KNOWN = (*_REQUIRED, "seed", "tokens", "cost", *CONDITIONS)
 
 
@@ -31,12 +34,32 @@ def read_scoresheet(path: Path) -> tuple[list[Row], list[str]]:
         raise WorkingsError(f"{path} needs the columns task, arm and score. {found}.")
     (table,) = fitting
     try:
-        rows = list(islice(_rows(table), MOST_CELLS + 1))
+        read = list(islice(_rows(table), MOST_CELLS + 1))
+        rows = [row for row in read if not _SUMMARY.fullmatch(_plain(row.task))]
+        _require_one_spelling("task", (row.task for row in rows))
+        _require_one_spelling("arm", (row.arm for row in rows))
     except UNREADABLE as error:
         raise WorkingsError(f"{path}: {printable(str(error))}.") from None
-    if not 0 < len(rows) <= MOST_CELLS:
+    if not rows or len(read) > MOST_CELLS:
         raise WorkingsError(f"{path} must have from 1 to {MOST_CELLS:,} rows below its header.")
-    return rows, [printable(f"{path.name}: {note}") for note in table.notes]
+    summaries = sorted({row.task for row in read} - {row.task for row in rows})
+    notes = [*table.notes, *(f"The rows named {name} are no task." for name in summaries)]
+    return rows, [printable(f"{path.name}: {note}") for note in notes]
+
+
+def _plain(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".:")
+
+
+def _require_one_spelling(what: str, names: Iterable[str]) -> None:
+    """A slip in typing would split an arm or a task in two, and quietly lose a pair."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(_plain(name), name)) != name:
+            raise ValueError(
+                f"the {what} {other!r} is also written {name!r}; spell it one way or, if they "
+                "are two, rename one"
+            )
 
 
 def _names(table: RawTable) -> list[str]:
@@ -59,7 +82,8 @@ def _rows(table: RawTable) -> Iterator[Row]:
             )
         if cells[:width] == table.header[:width]:  # Files that were joined end to end.
             continue
-        row = _row(dict(zip(names, map(printable, cells), strict=False)), table.layout, shown)
+        texts = (unicodedata.normalize("NFC", printable(cell)) for cell in cells)
+        row = _row(dict(zip(names, texts, strict=False)), table.layout, shown)
         if (row.task, row.arm, row.seed) in seen:
             raise ValueError(
                 f"{row.task} has two rows for {row.arm}; if they are repeats, tell them apart in "
@@ -82,12 +106,17 @@ def _row(cells: dict[str, str], layout: Layout, shown: str) -> Row:
 
     if not (cells.get("task") and cells.get("arm")):
         raise ValueError(f"the row `{shown}` lacks its task or its arm; fill that in")
-    budget = layout.number(cells.get("budget", ""))
-    stated = cells | ({} if budget is None else {"budget": f"{budget:.15g}"})
+    # 5 and 5.0 are one budget, and one seed.
+    amounts = {name: layout.number(cells.get(name, "")) for name in ("budget", "seed")}
+    stated = cells | {
+        name: f"{amount:.15g}"
+        for name, amount in amounts.items()
+        if amount is not None and abs(amount) < _EXACT_BELOW
+    }
     return Row(
         task=cells["task"],
         arm=cells["arm"],
-        seed=cells.get("seed") or None,
+        seed=stated.get("seed") or None,
         score=number("score"),
         tokens=number("tokens"),
         cost_usd=number("cost"),

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, echo
 
 from workings.cli.options import Json
 
@@ -32,7 +32,7 @@ def compare(
         draw(comparison, plot)
     show_comparison(comparison, as_json=as_json)
     if as_json:
-        print(comparison.model_dump_json(indent=2))
+        echo(comparison.model_dump_json(indent=2).encode())
 
 
 def archive(
@@ -54,6 +54,6 @@ def archive(
     report = weigh(*refresh(folder, rebuild=rebuild))
     show_archive(report, stderr=as_json or bool(steer))
     if steer:
-        print(steering(report, steer), end="")
+        echo(steering(report, steer).encode(), nl=False)
     if as_json:
-        print(report.model_dump_json(indent=2))
+        echo(report.model_dump_json(indent=2).encode())

@@ -30,7 +30,13 @@ _ASKED = f"Save the submission as `{_PLACES[0]}`. Save a valid one early, and th
 _MARK = "--- EVALUATION RESULT ---"
 # A perfect score is infinitely far along the benchmark's logarithmic scale.
 _NEAREST = 1e-9
-_KILLED = 128
+_COUNT = "from datasets import load_from_disk; print(load_from_disk('data/test').num_rows)"
+# How an evaluator ends at a bad submission. Any other failure may be the machine's.
+_REJECTION = re.compile(
+    r"^(?:[\w.]*(?:Value|Type|Key|Index|Attribute|Assertion|Syntax|Parser|EmptyData|Decode)Error\b"
+    r"|evaluate\.py: error:)",
+    re.MULTILINE,
+)
 
 
 class _Best(Record):
@@ -81,13 +87,22 @@ class Airs(Benchmark):
                 raise WorkingsError(_cannot("evaluate.py", task, ran))
             if (ran := self._prepare(sandbox, source / "prepare.py")).code != 0:
                 raise WorkingsError(_cannot("prepare.py", task, ran))
+            counted = run_python(sandbox, ["-c", _COUNT]).stdout.strip()
             data = (sandbox.cwd / "data").rename(folder / "data")
         question = f"{checkout_text(source / 'project_description.md').strip()}\n\n{_ASKED}"
         # The shape is written as 300,1 or (300,) or [300], among others.
         shape = map(int, re.findall(r"\d+", str(facts.shape)))
         options: dict[str, JsonValue] = dict(zip(("rows", "columns"), shape, strict=False))
+        notices = []
+        # Holding an agent to a count that is wrong would spoil a valid submission.
+        if counted.isdigit() and (stated := options.get("rows", int(counted))) != int(counted):
+            notices.append(
+                f"{task} states {stated} rows and has {counted} to predict, so only its evaluator "
+                "checks their number."
+            )
+            del options["rows"]
         check = CheckUse(name="table", mode="revise", options={"files": list(_PLACES)} | options)
-        return Staged(task=load_task(None, question, data, ()), checks=(check,))
+        return Staged(task=load_task(None, question, data, ()), checks=(check,), notices=notices)
 
     def deliver(self, work: Work) -> bool:
         found = next((name for name in _PLACES if is_own_file(work.workspace, name)), None)
@@ -101,11 +116,10 @@ class Airs(Benchmark):
             shutil.copyfile(work.deliverable / SUBMISSION, sandbox.cwd / SUBMISSION)
             if (ran := self._prepare(sandbox, source / "evaluate_prepare.py")).code != 0:
                 raise UnscoredError(_cannot("evaluate_prepare.py", work.task, ran))
-            evaluator = source / "evaluate.py"
-            ran = run_python(sandbox, [evaluator, "--submission-file", SUBMISSION])
-            killed = ran.code is None or ran.code > _KILLED
-            if killed or (ran.code and run_python(sandbox, [evaluator, "--help"]).code != 0):
-                raise UnscoredError(f"the evaluator {ran}")
+            ran = run_python(sandbox, [source / "evaluate.py", "--submission-file", SUBMISSION])
+        last = ran.stderr.rpartition("Traceback (most recent call last)")[2]
+        if ran.code != 0 and not (ran.code in (1, 2) and _REJECTION.search(last)):
+            raise UnscoredError(f"the evaluator {ran}")
         value = None if ran.code else _result(ran.stdout, facts.metric)
         if value is None or not math.isfinite(value):
             why = f"the evaluator {ran}" if ran.code else f"its {facts.metric} is {value}"

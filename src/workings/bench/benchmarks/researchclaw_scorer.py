@@ -25,6 +25,11 @@ from workings.sandbox import Sandbox
 _CALL = (
     "import sys; from evaluation.score import score_run; sys.exit(score_run('cell').get('error'))"
 )
+# The key, the address and the model, as earlier and later checkouts name them.
+_VARIABLES = (
+    ("OPENAI_API_KEY", "OPENAI_BASE_URL", "SCORER_MODEL"),
+    ("JUDGE_API_KEY", "JUDGE_API_BASE", "JUDGE_MODEL_NAME"),
+)
 # The scorer gives a failed call a score of 0, and one of these for a reason.
 _FAILED = ("Failed to parse scoring response.", "Scoring failed.", "")
 
@@ -82,11 +87,8 @@ def _call(checkout: Path, study: Path, work: Work, judge: Judge, items: int) -> 
         cell = shutil.copytree(work.deliverable, sandbox.cwd / "workspaces/cell")
         (cell / "_meta.json").write_text(json.dumps({"task_id": work.task, "agent_name": work.arm}))
         (cell / "INSTRUCTIONS.md").write_text(work.state.task.text, encoding="utf-8")
-        env = {
-            "OPENAI_API_KEY": proxy.token,
-            "OPENAI_BASE_URL": proxy.url,
-            "SCORER_MODEL": endpoint.model or "",
-        }
+        given = (proxy.token, proxy.url, endpoint.model or "")
+        env = {name: each for names in _VARIABLES for name, each in zip(names, given, strict=True)}
         ran = run_python(replace(sandbox, network=True).plus(env=env), ["-c", _CALL])
         if ran.code != 0:
             raise UnscoredError(f"the checkout's scorer {ran}")
