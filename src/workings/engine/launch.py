@@ -20,7 +20,7 @@ from workings.engine.loop import drive
 from workings.engine.run import Run
 from workings.engine.supplies import list_supplies
 from workings.engine.watcher import Watcher
-from workings.sandbox import probe
+from workings.sandbox import probe, slurm
 from workings.sandbox.environment import find_python
 from workings.store import Journal, RunFolder, is_live
 
@@ -46,6 +46,7 @@ def set_up(settings: Settings, recipe: Recipe, earlier: Limits, watcher: Watcher
     settings = settings.model_copy(update={"until": _stage(recipe, settings.until)})
     limits, notices = settle_limits(settings, named, earlier)
     find_python(settings.python)
+    slurm.checked(settings.slurm or {})
     for use in (use for use in recipe.checks if use.file):
         find_check(use)
     obstacle = probe() if settings.sandbox else "the sandbox is turned off"
