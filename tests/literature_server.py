@@ -250,10 +250,17 @@ _ANSWERS = dict(zip(SERVICES, (_arxiv, _crossref, _openalex, _s2, _tavily), stri
 
 
 def make_pdf(*pages, info=None, encrypted=False):
-    """A PDF with real text. A page is a list of lines, each a string or a (size, string)."""
+    """A PDF with real text. A page is a list of lines, each a string or a (size, string).
+
+    What a string holds in braces is raised.
+    """
 
     def literal(text):
         return "(" + re.sub(r"([\\()])", r"\\\1", text) + ")"
+
+    def shown(text):
+        parts = enumerate(re.split("[{}]", text))
+        return " ".join(f"{4 * (at % 2)} Ts {literal(part)} Tj" for at, part in parts if part)
 
     kids = " ".join(f"{5 + 2 * at} 0 R" for at in range(len(pages)))
     objects = [
@@ -265,7 +272,7 @@ def make_pdf(*pages, info=None, encrypted=False):
     for page in pages:
         lines = [(10, line) if isinstance(line, str) else line for line in page]
         stream = "".join(
-            f"BT /F {size} Tf 30 {760 - 26 * at} Td {literal(text)} Tj ET\n"
+            f"BT /F {size} Tf 30 {760 - 26 * at} Td {shown(text)} ET\n"
             for at, (size, text) in enumerate(lines)
         )
         objects += [

@@ -97,6 +97,12 @@ def test_a_lone_surrogate_from_the_extractor_is_mended(tmp_path, monkeypatch):
     assert "speed v" in results.model_dump_json()
 
 
+def test_a_raised_power_of_ten_is_not_read_as_a_whole_number(tmp_path):
+    line = "We counted 10{5} cells in 105 wells of 10{-3} litres, on days 10-12."
+    (document,) = read(tmp_path, {"a.pdf": make_pdf([line])}).documents
+    assert document.pages == (line.replace("{", "^").replace("}", ""),)
+
+
 def test_cleaning():
     assert clean("ﬁeld 𝑥 −3 10⁻³ so\u00adft \ud835\udc63 \ud835") == "field x -3 10^-3 soft v "
     assert clean("3½ h, ¾ l") == "3 1⁄2 h, 3⁄4 l"

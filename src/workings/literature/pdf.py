@@ -5,6 +5,7 @@ import re
 import threading
 from collections import Counter
 from contextlib import closing
+from ctypes import c_double
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from workings.literature.words import clean, one_line
 
 MOST_PAGES = 2_000
 _FRONT_CHARACTERS = 4_000
+# As plain text, ten to the fifth is 105.
+_TEN = re.compile(r"(?<![\d.])10(?=[-−–+]?\d)")
+_MOST_POWERS = 2_000
 # PDFium is not safe to call from two threads at once.
 _PDFIUM = threading.Lock()
 
@@ -60,7 +64,30 @@ def read_pdf(source: Path | bytes) -> Content:
 
 def _page_text(pdf: Any, number: int) -> str:
     with closing(pdf[number]) as page, closing(page.get_textpage()) as text:
-        return str(text.get_text_range(errors="surrogatepass"))
+        plain = str(text.get_text_range(errors="surrogatepass"))
+
+        def marked(ten: re.Match[str]) -> str:
+            # PDFium counts in UTF-16.
+            after = len(plain[: ten.end()].encode("utf-16-le", "surrogatepass")) // 2
+            return "10^" if _is_raised(text, after) else "10"
+
+        return _TEN.sub(marked, plain, count=_MOST_POWERS)
+
+
+def _is_raised(text: Any, place: int) -> bool:
+    """Whether a character's baseline is well above that of the one before it."""
+    from pypdfium2 import raw
+
+    before, index = (raw.FPDFText_GetCharIndexFromTextIndex(text, at) for at in (place - 1, place))
+    if min(before, index) < 0:
+        return False
+    x, low, high = c_double(), c_double(), c_double()
+    raw.FPDFText_GetCharOrigin(text, before, x, low)
+    raw.FPDFText_GetCharOrigin(text, index, x, high)
+    matrix = raw.FS_MATRIX()
+    raw.FPDFText_GetMatrix(text, before, matrix)
+    size = raw.FPDFText_GetFontSize(text, before) * matrix.d
+    return bool(abs(matrix.b) < abs(matrix.a) / 20 and 0.2 * size < high.value - low.value < size)
 
 
 def _metadata(pdf: Any) -> dict[str, str]:
