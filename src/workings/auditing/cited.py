@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from workings.auditing.document import Document
 from workings.auditing.figures import shown_files
 from workings.auditing.numbers import Number
-from workings.auditing.numbers.readers import TEXTS
+from workings.auditing.values.readers import TEXTS
 from workings.auditing.workspace import Workspace, role, suffix
 from workings.core.layout import SUPPLIED
 

@@ -7,14 +7,15 @@ from pathlib import Path
 from workings.auditing.cited import Cited, find_cited
 from workings.auditing.document import MAX_REPORT_BYTES, Document
 from workings.auditing.figures import check_figures
-from workings.auditing.numbers import Number, Trace, trace
+from workings.auditing.numbers import Number, Trace
+from workings.auditing.numbers.tracing import trace_in
 from workings.auditing.placeholders import check_text
 from workings.auditing.records import Audit, GradedNumber
 from workings.auditing.results import check_results
 from workings.auditing.study import Study
 from workings.auditing.usage import check_usage
 from workings.auditing.workspace import role
-from workings.core.layout import IMAGES, OUTPUTS, RUN_SCRIPT, TASK
+from workings.core.layout import IMAGES, OUTPUTS, RUN_SCRIPT
 from workings.core.replay import Replay, ReplaySummary
 from workings.core.report import is_generated
 from workings.core.text import printable
@@ -34,12 +35,11 @@ class Examination:
     def _trace(self) -> Trace:
         if not self.has_report:
             return Trace()
-        root = self.workspace.root
-        return trace(root, root / self.study.report, self.study.task_text)
+        return trace_in(self.workspace, self.study.report, self.study.task_text)
 
     @cached_property
     def task_text(self) -> str:
-        files = (self.workspace.text(name) for name in (TASK, "INSTRUCTIONS.md"))
+        files = map(self.workspace.text, self.workspace.files("task"))
         return self.study.task_text or "\n".join(filter(None, files))
 
     @cached_property

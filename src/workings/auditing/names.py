@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from fractions import Fraction
 
-from workings.auditing.numbers.stored import Cell
+from workings.auditing.values.stored import Cell
 
 
 def vocabulary(text: str) -> frozenset[str]:

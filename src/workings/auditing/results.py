@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from workings.auditing import names
 from workings.auditing.document import Document
-from workings.auditing.numbers.stored import Cell, Sheet
+from workings.auditing.values.stored import Cell, Sheet
 from workings.auditing.workspace import Workspace
 from workings.core.verdicts import Finding
 

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from workings.auditing.numbers.readers import SUFFIXES, read_sheet, read_text
-from workings.auditing.numbers.stored import Sheet
+from workings.auditing.values.readers import SUFFIXES, WORKBOOKS, read_sheet, read_text
+from workings.auditing.values.stored import Sheet
 from workings.core.errors import WorkingsError
-from workings.core.layout import CODE, DATA, IMAGES, NOTES, OUTPUTS, PAPERS, SUPPLIED
+from workings.core.layout import CODE, DATA, IMAGES, NOTES, OUTPUTS, SUPPLIED, TASK
 
 MAX_FILES = 200_000
 MAX_CODE_BYTES = 2_000_000
@@ -19,9 +19,12 @@ SCRIPTS = frozenset(
     | {".c", ".cpp", ".f90", ".go", ".java", ".js", ".pl", ".rb", ".rs", ".smk", ".stan", ".ts"}
 )
 
-Role = Literal["data", "paper", "code", "result", "other"]
+Role = Literal["task", "data", "paper", "code", "result", "other"]
 _SETTINGS = frozenset({".yaml", ".yml", ".toml", ".cfg", ".ini"})
 _BUILD_FILES = frozenset({"makefile", "snakefile", "requirements.txt"})
+_TASK_FILES = frozenset({TASK, "instructions.md", "task_info.json"})
+_LOOSE_RESULTS = SUFFIXES - WORKBOOKS - {".md"}
+_OUTSIDE = "it lies outside the workspace"
 _SKIPPED = frozenset({"__pycache__", "node_modules", "site-packages"})
 
 
@@ -38,19 +41,21 @@ def is_rebuilt(file: str) -> bool:
 
 
 def role(file: str) -> Role:
-    top, _, below = file.partition("/")
+    top, _, below = file.lower().partition("/")
     name = file.rpartition("/")[2].lower()
-    if name.startswith(".") or (below and top == NOTES):
+    if "/." in f"/{file}" or (below and top == NOTES):
         return "other"
-    if below and top in SUPPLIED:
-        return "paper" if top == PAPERS else "data"
+    if not below and name in _TASK_FILES:
+        return "task"
+    if below and top in (*SUPPLIED, "papers"):
+        return "data" if top == DATA else "paper"
     if suffix(file) in SCRIPTS or name in _BUILD_FILES:
         return "code"
     if is_rebuilt(file):
         return "result"
     if suffix(file) in _SETTINGS or (top == CODE and suffix(file) in SUFFIXES - {".md", ".log"}):
         return "code"
-    return "result" if suffix(file) in SUFFIXES - {".md"} and name != "task_info.json" else "other"
+    return "result" if suffix(file) in _LOOSE_RESULTS else "other"
 
 
 @dataclass
@@ -67,18 +72,19 @@ class Workspace:
 
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
-        self._sheets: dict[str, Sheet | None] = {}
+        self._sheets: dict[str, Sheet | str] = {}
 
     def path(self, file: str) -> Path | None:
         """Where a file can be read, if it can."""
-        if "\0" in file or not self._within(file):
+        if not self.holds(file):
             return None
         path = self.root / file
         return path if os.path.isfile(path) and os.access(path, os.R_OK) else None  # noqa: PTH113
 
-    def _within(self, file: str) -> bool:
+    def holds(self, file: str) -> bool:
+        """Whether a path stays inside, whether or not it exists."""
         parts = PurePosixPath(file).parts
-        if not parts or parts[0] == "/" or ".." in parts:
+        if not parts or "\0" in file or parts[0] == "/" or ".." in parts:
             return False
         return parts[0] == DATA or Path(os.path.realpath(self.root / file)).is_relative_to(
             self.root
@@ -90,12 +96,17 @@ class Workspace:
 
     def sheet(self, file: str) -> Sheet | None:
         """The values that a result file stores, if it stores any that can be read."""
+        sheet = self.read(file) if suffix(file) in SUFFIXES else None
+        return sheet if isinstance(sheet, Sheet) else None
+
+    def read(self, file: str) -> Sheet | str:
+        """A file's values, or the reason that they cannot be read. Each is read at most once."""
         if file not in self._sheets:
-            path = self.path(file) if suffix(file) in SUFFIXES else None
             try:
-                self._sheets[file] = read_sheet(path, file) if path else None
-            except WorkingsError:
-                self._sheets[file] = None
+                inside = self.holds(file)
+                self._sheets[file] = read_sheet(self.root / file, file) if inside else _OUTSIDE
+            except WorkingsError as error:
+                self._sheets[file] = str(error)
         return self._sheets[file]
 
     def files(self, wanted: Role) -> list[str]:
@@ -125,7 +136,7 @@ class Workspace:
                 if len(found.sizes) + len(found.folders) >= MAX_FILES:
                     found.whole = False
                     return found
-                if entry.is_symlink() and not (os.path.exists(entry) and self._within(name)):  # noqa: PTH110
+                if entry.is_symlink() and not (os.path.exists(entry) and self.holds(name)):  # noqa: PTH110
                     continue
                 if entry.is_file():
                     found.sizes[name] = entry.stat().st_size

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from workings.auditing.numbers.records import Evidence
+from workings.auditing.numbers import Evidence
 from workings.auditing.page import without_tex
 from workings.auditing.page.marks import is_doubted
 from workings.auditing.summary import headline, overview

@@ -5,10 +5,17 @@ import math
 import random
 
 import numpy as np
+import openpyxl
 import pytest
 
-from workings.auditing.numbers import resolve, sheets, stored_values, trace
+from workings.auditing.numbers import resolve, trace
+from workings.auditing.values import sheets
+from workings.auditing.values.readers import read_sheet
 from workings.core.errors import WorkingsError
+
+
+def stored_values(path):
+    return [(cell.where, cell.value) for cell in read_sheet(path, path.name).cells()]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +45,7 @@ from workings.core.errors import WorkingsError
             {"row=rf&col=x": 0.5, "row=rf&col=x sd": 0.1, "row=svm&col=x": 3},
         ),
         ("a.log", "start\nloss: 0.5, F1 = 0.25\n", {"row=2&col=loss": 0.5, "row=2&col=F1": 0.25}),
-        ("a.png", "1.5", {}),
+        ("b.jsonl", '{"a": 1}\r{"a": 2}\r', {"/0/a": 1, "/1/a": 2}),
     ],
 )
 def test_stored_values(tmp_path, name, content, expected):
@@ -68,6 +75,23 @@ def test_arrays(tmp_path):
         stored_values(tmp_path / "pickled.npy")
 
 
+def test_workbooks(tmp_path, expect):
+    book = openpyxl.Workbook()
+    book.active.title = "Fit"
+    for row in (["model", "auc"], ["forest", 0.9137], ["svm", 0.8412]):
+        book.active.append(row)
+    book.save(tmp_path / "one.xlsx")
+    book.create_sheet("Cost").append(["model", "hours"])
+    book["Cost"].append(["forest", 3.25])
+    book.save(tmp_path / "two.xlsx")
+    assert resolve(tmp_path / "one.xlsx", "row=svm&col=auc") == 0.8412
+    assert resolve(tmp_path / "two.xlsx", "/Cost/0/hours") == 3.25
+    expect(
+        "The forest has an AUC of 0.914‹t›.\n\nThe SVM has an AUC of 0.861‹c›.",
+        {"results/fit.xlsx": (tmp_path / "two.xlsx").read_bytes()},
+    )
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_every_place_is_unique_and_leads_back_to_its_value(tmp_path, seed):
     rng = random.Random(seed)
@@ -83,7 +107,7 @@ def test_every_place_is_unique_and_leads_back_to_its_value(tmp_path, seed):
     rows = [f'"{rng.choice(labels)}","{rng.choice(labels)}",{rng.random()}' for _ in range(6)]
     (tmp_path / "a.csv").write_bytes("\n".join(["first,second,R&D %", *rows]).encode())
     for path in tmp_path.iterdir():
-        values = list(stored_values(path))
+        values = stored_values(path)
         assert len(dict(values)) == len(values) > 0
         assert [(where, resolve(path, where)) for where, _ in values] == values
 

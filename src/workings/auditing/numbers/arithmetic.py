@@ -16,9 +16,8 @@ from typing import NamedTuple
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.matching import CHANCE, Matcher, neighbourhood
 from workings.auditing.numbers.outcomes import Outcome
-from workings.auditing.numbers.records import Evidence
-from workings.auditing.numbers.stored import Cell, Sheet
 from workings.auditing.numbers.words import SENTENCE, words
+from workings.auditing.values.stored import Cell, Evidence, Sheet
 
 _CHANGE = re.compile(
     r"\b(?:by|more|fewer|less|gap|margin|gain|diff|delta|chang|increas|decreas|improv|reduc|drop"

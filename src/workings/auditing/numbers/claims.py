@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from workings.auditing.numbers.markdown import Block
-from workings.auditing.numbers.numerals import Numeral
 from workings.auditing.numbers.passages import Link
-from workings.auditing.numbers.stored import Cell
 from workings.auditing.numbers.units import Scale, is_percentage
 from workings.auditing.numbers.words import Context
+from workings.auditing.values.numerals import Numeral
+from workings.auditing.values.stored import Cell
 
 _DECREASE = re.compile(
     r"\b(?:decreas|declin|reduc|drop|fall|fell|los[est]|lower|less|fewer|smaller|shorter|below"

@@ -9,9 +9,9 @@ from workings.auditing.numbers import outcomes
 from workings.auditing.numbers.grids import Prediction
 from workings.auditing.numbers.matching import Matcher
 from workings.auditing.numbers.outcomes import Outcome
-from workings.auditing.numbers.stored import Cell
 from workings.auditing.numbers.units import without_units
 from workings.auditing.numbers.words import PHRASE, SENTENCE, Context, name_of, words
+from workings.auditing.values.stored import Cell
 
 HEDGE = re.compile(
     r"\b(?:if|would|could|might|should|expect\w*|target|goal|aim|threshold|previous\w*|earlier"

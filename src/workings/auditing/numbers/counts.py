@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.conflicts import HEDGE
 from workings.auditing.numbers.outcomes import Outcome
-from workings.auditing.numbers.records import Evidence
 from workings.auditing.numbers.supplied import Shape, Supplied
+from workings.auditing.values.stored import Evidence
 
 _ROWS = re.compile(r"(?:n |data |no\. of )?(rows|records|observations|entries|samples)\b", re.I)
 _COLUMNS = re.compile(r"(?:columns|variables|fields|features)\b", re.IGNORECASE)

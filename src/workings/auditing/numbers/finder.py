@@ -8,10 +8,10 @@ from dataclasses import replace
 from workings.auditing.numbers.claims import Claim, Spot
 from workings.auditing.numbers.markdown import Block
 from workings.auditing.numbers.mentions import mention
-from workings.auditing.numbers.numerals import Numeral, read_numerals
 from workings.auditing.numbers.passages import Link, Passage
 from workings.auditing.numbers.units import scale_of
 from workings.auditing.numbers.words import CLAUSE, LEAD, NEARBY, PHRASE, SENTENCE, Context
+from workings.auditing.values.numerals import Numeral, read_numerals
 
 _BIBLIOGRAPHY = re.compile(
     r"[\d.\s]*(?:references?|bibliography|works cited|literature cited|citations)\W*", re.I

@@ -12,9 +12,8 @@ from typing import NamedTuple
 from workings.auditing.numbers.arithmetic import names_a_change
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.outcomes import Outcome
-from workings.auditing.numbers.records import Evidence
 from workings.auditing.numbers.series import lines
-from workings.auditing.numbers.stored import Cell
+from workings.auditing.values.stored import Cell, Evidence
 
 _SUMMARY = re.compile(r"\b(?:total|sum|all|overall|mean|average|avg)\b", re.IGNORECASE)
 _OPERATIONS: tuple[Callable[[float, float], float], ...] = (

@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from workings.auditing.numbers.claims import Claim
-from workings.auditing.numbers.numerals import read_numerals
 from workings.auditing.numbers.outcomes import Outcome
-from workings.auditing.numbers.records import Evidence
-from workings.auditing.numbers.sources import Role, Sources
+from workings.auditing.numbers.sources import Sources
 from workings.auditing.numbers.words import CLAUSE, SENTENCE, importance, words
+from workings.auditing.values.numerals import read_numerals
+from workings.auditing.values.stored import Evidence
+from workings.auditing.workspace import Role
 
 TEXT_BYTES = 1_000_000  # searched of each of the task, the code and the papers
 
@@ -71,7 +72,7 @@ class Givens:
     """The numbers written in the task, the code and the supplied papers."""
 
     def __init__(self, sources: Sources, task_text: str) -> None:
-        self._sources, self._task_text = sources, task_text
+        self._sources, self._task_text = sources, task_text[:TEXT_BYTES]
         self._has_code = bool(sources.files("code"))
 
     @cached_property
@@ -80,7 +81,7 @@ class Givens:
         files = [file for role in roles for file in self._sources.files(role, TEXT_BYTES)]
         lines = defaultdict(list)
         for file in ["", *files]:
-            text = self._sources.text(file) if file else self._task_text[:TEXT_BYTES]
+            text = (self._sources.workspace.text(file) or "") if file else self._task_text
             code = bool(file) and self._sources.role(file) == "code"
             for number, line in enumerate(text.split("\n"), 1):
                 spaced = re.sub(r"(?<=\d)_(?=\d{3})", "", line.replace(",", ", ")) if code else line

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from workings.auditing.numbers.claims import Claim, Column
 from workings.auditing.numbers.index import Index
-from workings.auditing.numbers.stored import Cell
+from workings.auditing.values.stored import Cell
 
 _MOST = 5  # rows and columns consulted for each cell
 

@@ -7,8 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 
-from workings.auditing.numbers.stored import Cell, Sheet
 from workings.auditing.numbers.words import LEAD, Context, importance, name_of
+from workings.auditing.values.stored import Cell, Sheet
 
 # Only summaries can be searched by name. The values of a dump are found by size alone.
 SUMMARY_VALUES = 5_000

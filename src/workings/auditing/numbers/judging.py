@@ -14,11 +14,11 @@ from workings.auditing.numbers.links import Destination
 from workings.auditing.numbers.matching import Company, Matcher, is_dumped
 from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.series import align, lines
-from workings.auditing.numbers.sheets import as_number
 from workings.auditing.numbers.sources import Sources
-from workings.auditing.numbers.stored import Cell, Row
 from workings.auditing.numbers.supplied import Supplied
 from workings.auditing.numbers.tallies import Tallies
+from workings.auditing.values.sheets import as_number
+from workings.auditing.values.stored import Cell, Row
 
 _MOST_NAMED_ROWS = 2_000
 
@@ -29,7 +29,7 @@ class Judge:
     def __init__(self, sources: Sources, report_text: str, task_text: str) -> None:
         self._results = Index(sources.results())
         self._givens = given.Givens(sources, task_text)
-        self._supplied = Supplied(sources, report_text)
+        self._supplied = Supplied(sources.workspace, report_text)
         self._found: dict[Claim, Cell] = {}
         self._grids: defaultdict[int, Grid] = defaultdict(lambda: Grid({}))
         self._outcomes: dict[Claim, Outcome] = {}

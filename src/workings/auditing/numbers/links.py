@@ -1,5 +1,6 @@
 """Checking linked numbers against their targets."""
 
+import os
 import posixpath
 import re
 from collections import defaultdict
@@ -8,17 +9,17 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from workings.auditing.numbers.claims import Claim
-from workings.auditing.numbers.fragments import Target, follow
 from workings.auditing.numbers.given import is_conventional
 from workings.auditing.numbers.matching import Matcher
-from workings.auditing.numbers.numerals import read_numerals
 from workings.auditing.numbers.outcomes import Outcome, stored, traced
 from workings.auditing.numbers.passages import Link
-from workings.auditing.numbers.readers import SUFFIXES
 from workings.auditing.numbers.rivals import apart
 from workings.auditing.numbers.sources import Sources
-from workings.auditing.numbers.stored import Cell, Sheet
 from workings.auditing.numbers.words import PHRASE, words
+from workings.auditing.values.fragments import Target, follow
+from workings.auditing.values.numerals import read_numerals
+from workings.auditing.values.readers import SUFFIXES
+from workings.auditing.values.stored import Cell, Sheet
 
 _MOST_SCANNED = 50_000
 _LINE_ANCHOR = re.compile(r"L[0-9]+(?:-L?[0-9]+)?")
@@ -42,13 +43,12 @@ def destination(link: Link, folder: str, sources: Sources) -> Destination:
         return Destination()
     address = unquote(address.partition("?")[0])
     file = posixpath.normpath(posixpath.join(folder, address))
-    path = sources.locate(file) if not address.startswith("file:") else None
     suffix = posixpath.splitext(file)[1].lower()
     pointed = fragment.startswith(("/", "row=", "col="))
-    if path is None:
+    if address.startswith("file:") or not sources.holds(file):
         outside = "it leads out of the workspace or to the report itself; link a file in outputs/"
         return _broken(outside) if pointed or suffix in SUFFIXES - {".md"} else Destination()
-    if not sources.exists(file):
+    if not os.path.exists(sources.workspace.root / file):  # noqa: PTH110 (a long name must not raise)
         meant = [f for f in sources.files("result") if f.endswith("/" + posixpath.basename(file))]
         hint = f" (did you mean {posixpath.relpath(meant[0], folder or '.')}?)" if meant else ""
         return _broken(f"there is no file {file}{hint}")
@@ -57,7 +57,7 @@ def destination(link: Link, folder: str, sources: Sources) -> Destination:
         return _broken(reason) if pointed and sources.role(file) != "code" else Destination()
     if not pointed and sources.role(file) == "data":
         return Destination()  # a mention of the data, which may be far too large to search
-    sheet = sources.sheet(file)
+    sheet = sources.workspace.read(file)
     if isinstance(sheet, str):
         return _broken(f"{file} was not read: {sheet}") if pointed else Destination()
     if not fragment or (not pointed and (sheet.layout == "text" or _LINE_ANCHOR.match(fragment))):

@@ -13,8 +13,8 @@ from functools import cached_property
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.index import Index
 from workings.auditing.numbers.series import Series
-from workings.auditing.numbers.stored import Cell, Row
 from workings.auditing.numbers.words import LEAD, name_of
+from workings.auditing.values.stored import Cell, Row
 
 CHANCE = 0.1  # the largest probability of a coincidence that still counts as a match
 

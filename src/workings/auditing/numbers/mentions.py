@@ -3,9 +3,9 @@
 import re
 from typing import Literal
 
-from workings.auditing.numbers.numerals import Numeral
 from workings.auditing.numbers.passages import Passage
 from workings.auditing.numbers.words import FILLERS
+from workings.auditing.values.numerals import Numeral
 
 # A "label" may be a result after all, such as the year of a peak: it counts only if it is traced.
 Mention = Literal["claim", "label", "nothing"]

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from workings.auditing.numbers.records import Evidence, Status
-from workings.auditing.numbers.stored import Cell
+from workings.auditing.numbers.records import Status
+from workings.auditing.values.stored import Cell, Evidence
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,18 +2,11 @@
 
 from typing import Literal
 
+from workings.auditing.values.stored import Evidence
 from workings.core.record import Record
 from workings.core.verdicts import Finding
 
 Status = Literal["traced", "derived", "given", "contradicted", "unsupported"]
-
-
-class Evidence(Record):
-    """A stored value. `file` is relative to the workspace; `where` is a link's fragment."""
-
-    file: str
-    where: str
-    value: float
 
 
 class Number(Record):

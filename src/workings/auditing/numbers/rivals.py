@@ -3,9 +3,9 @@
 import re
 
 from workings.auditing.numbers.matching import Matcher
-from workings.auditing.numbers.stored import Cell
 from workings.auditing.numbers.units import is_percentage
 from workings.auditing.numbers.words import CLAUSE, LEAD, PHRASE, SENTENCE, importance, name_of
+from workings.auditing.values.stored import Cell
 
 _CONTRAST = re.compile(
     r"\b(?:unlike|than|compar|relative|versus|vs|against|over|beat|outperf)", re.I

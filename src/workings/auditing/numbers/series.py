@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.index import Index
-from workings.auditing.numbers.stored import Sheet
+from workings.auditing.values.stored import Sheet
 
 Series = tuple[Sheet, str]
 

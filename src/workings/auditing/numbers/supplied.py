@@ -4,11 +4,11 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from workings.auditing.numbers.readers import ARRAYS, TABLES, TEXTS, TREES
-from workings.auditing.numbers.sheets import table_sheet
-from workings.auditing.numbers.sources import Sources
-from workings.auditing.numbers.stored import Sheet
 from workings.auditing.numbers.words import words
+from workings.auditing.values.readers import ARRAYS, TABLES, TEXTS, TREES
+from workings.auditing.values.sheets import table_sheet
+from workings.auditing.values.stored import Sheet
+from workings.auditing.workspace import Workspace
 from workings.profiling.tables import UNREADABLE, RawTable, open_tables
 
 MOST_FILES = 30
@@ -16,6 +16,7 @@ MOST_BYTES = 50_000_000
 WHOLE_BYTES = 100_000  # of a larger table, only the columns that the report names are kept
 MOST_VALUES = 300_000
 
+_MOST_RANKED = 20_000
 _PACKED = {".gz", ".xlsx", ".xlsm", ".xlsb", ".ods"}  # these hold about ten times their size
 _LIKELY = _PACKED | TABLES | TREES | TEXTS | {".xls", ".dat"}
 
@@ -31,8 +32,8 @@ class Shape(NamedTuple):
 class Supplied:
     """The data files that the report seems to be about. Nothing is read until it is asked for."""
 
-    def __init__(self, sources: Sources, report_text: str) -> None:
-        self._sources, self._text = sources, report_text
+    def __init__(self, workspace: Workspace, report_text: str) -> None:
+        self._workspace, self._text = workspace, report_text
         self._room = MOST_VALUES
 
     @property
@@ -45,7 +46,7 @@ class Supplied:
 
     @property
     def is_one_table(self) -> bool:
-        files = {f for f in self._sources.files("data") if PurePosixPath(f).suffix not in TEXTS}
+        files = {f for f in self._workspace.files("data") if PurePosixPath(f).suffix not in TEXTS}
         return len(self.shapes) == 1 and files <= {self.shapes[0].file}
 
     @cached_property
@@ -53,8 +54,9 @@ class Supplied:
         sheets: list[Sheet] = []
         shapes: list[Shape] = []
         budget = MOST_BYTES
-        for file in sorted(self._sources.files("data"), key=self._relevance)[:MOST_FILES]:
-            path, size = self._sources.root / file, self._sources.size(file)
+        files = self._workspace.files("data")[:_MOST_RANKED]
+        for file in sorted(files, key=self._relevance)[:MOST_FILES]:
+            path, size = self._workspace.root / file, self._workspace.listing.sizes[file]
             size *= 10 if path.suffix.lower() in _PACKED else 1
             if size > budget:
                 continue
@@ -68,8 +70,7 @@ class Supplied:
                 shapes.append(shape)
                 sheets.append(sheet)
             if not tables and size <= WHOLE_BYTES and path.suffix.lower() in TREES | ARRAYS | TEXTS:
-                other = self._sources.sheet(file)
-                sheets += [] if isinstance(other, str) else [other]
+                sheets += filter(None, [self._workspace.sheet(file)])
         return sheets, shapes
 
     @cached_property

@@ -12,9 +12,8 @@ from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.index import Index
 from workings.auditing.numbers.matching import Matcher
 from workings.auditing.numbers.outcomes import Outcome
-from workings.auditing.numbers.records import Evidence
-from workings.auditing.numbers.stored import Cell, Leaf, Row, Sheet
 from workings.auditing.numbers.words import CLAUSE, SENTENCE
+from workings.auditing.values.stored import Cell, Evidence, Leaf, Row, Sheet
 
 _MOST_GROUPS = 12  # labels of a column that other columns are split by
 _MOST_LABELS = 60  # labels of a column that are counted

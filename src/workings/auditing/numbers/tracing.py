@@ -11,11 +11,12 @@ from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.finder import find_claims
 from workings.auditing.numbers.judging import Judge
 from workings.auditing.numbers.markdown import read_blocks
-from workings.auditing.numbers.numerals import read_numerals
 from workings.auditing.numbers.outcomes import Outcome
-from workings.auditing.numbers.readers import read_text
 from workings.auditing.numbers.records import Number, Trace
 from workings.auditing.numbers.sources import Sources
+from workings.auditing.values.numerals import read_numerals
+from workings.auditing.values.readers import read_text
+from workings.auditing.workspace import Workspace
 from workings.core.errors import WorkingsError
 from workings.core.text import printable
 from workings.core.verdicts import Finding
@@ -40,6 +41,12 @@ def trace(workspace: Path, report: Path, task_text: str = "") -> Trace:
         raise WorkingsError(f"There is no report at {report}. Name a Markdown file.")
     if not report.resolve().is_relative_to(workspace.resolve()):
         return _unread(name, "it lies outside the workspace; copy it in")
+    return trace_in(Workspace(workspace), name, task_text)
+
+
+def trace_in(workspace: Workspace, name: str, task_text: str) -> Trace:
+    """As `trace`, for a report that is known to be in the workspace."""
+    report = workspace.root / name
     if report.stat().st_size > MAX_REPORT_BYTES:
         return _unread(name, f"it is over {MAX_REPORT_BYTES // 1_000_000} MB; {_SHORTEN}")
     if (text := read_text(report)) is None:
@@ -51,7 +58,7 @@ def trace(workspace: Path, report: Path, task_text: str = "") -> Trace:
         return _unread(name, f"it has over {MAX_NUMBERS:,} numbers; {_SHORTEN}")
 
     claims = find_claims(blocks)
-    sources = Sources(workspace, report)
+    sources = Sources(workspace, name)
     destinations = {
         link: links.destination(link, posixpath.dirname(name), sources)
         for passage in passages

@@ -11,6 +11,7 @@ from workings.auditing.perturbing import binaries, texts
 from workings.auditing.perturbing.columns import Manner, Perturber
 from workings.auditing.usage import is_documentation, unmentioned
 from workings.auditing.workspace import Workspace
+from workings.core.errors import WorkingsError
 from workings.profiling import delimited, tables
 
 MAX_FILE_BYTES = 20_000_000
@@ -24,7 +25,14 @@ _BINARIES = {
     ".npz": binaries.perturb_arrays,
 }
 # An archive may lack a part or be encrypted, and a number may not fit its type.
-_UNWORKABLE = (*tables.UNREADABLE, LookupError, RuntimeError, ArithmeticError, ParseError)
+_UNWORKABLE = (
+    *tables.UNREADABLE,
+    WorkingsError,
+    LookupError,
+    RuntimeError,
+    ArithmeticError,
+    ParseError,
+)
 _UNCHANGED = "it has no measurements or categories to change"
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from workings.auditing.perturbing.columns import Column, Perturber, Value
+from workings.auditing.values.readers import load_json
 from workings.profiling import Layout
 from workings.profiling.tables import RawTable
 
@@ -121,11 +122,7 @@ Slot = tuple[Any, str | int]
 
 def perturb_json(text: str, perturber: Perturber, *, lines: bool) -> tuple[str, bool]:
     """The new text, and whether every number could be changed."""
-    root = (
-        [json.loads(line) for line in text.split("\n") if line.strip()]
-        if lines
-        else [json.loads(text)]
-    )
+    root = load_json(text, lines=True) if lines else [load_json(text, lines=False)]
     slots: defaultdict[tuple[str, ...], list[Slot]] = defaultdict(list)
     _collect(root, (), slots)
     tables: defaultdict[int, dict[tuple[str, ...], list[Slot]]] = defaultdict(dict)

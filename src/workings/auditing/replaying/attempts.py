@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Literal
 
 from workings.auditing.names import vocabulary
-from workings.auditing.numbers.stored import Sheet
 from workings.auditing.perturbing import Manner, Perturbation, perturb
 from workings.auditing.replaying.literals import with_other_seeds
 from workings.auditing.replaying.stage import Conditions, set_stage
 from workings.auditing.study import Study
+from workings.auditing.values.stored import Sheet
 from workings.auditing.workspace import Workspace
 from workings.core.text import printable
 from workings.sandbox import run

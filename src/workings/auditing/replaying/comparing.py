@@ -7,9 +7,9 @@ from typing import Literal
 
 from workings.auditing import names
 from workings.auditing.cited import Cited, Place
-from workings.auditing.numbers.fragments import follow
-from workings.auditing.numbers.stored import Cell, Sheet
 from workings.auditing.replaying.attempts import Attempt
+from workings.auditing.values.fragments import follow
+from workings.auditing.values.stored import Cell, Sheet
 from workings.auditing.workspace import Workspace, is_rebuilt
 from workings.core.replay import Problem
 

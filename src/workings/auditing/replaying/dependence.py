@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 from workings.auditing import names
 from workings.auditing.cited import Place
 from workings.auditing.examination import Examination
-from workings.auditing.numbers.stored import Cell
 from workings.auditing.perturbing import Perturbation
 from workings.auditing.replaying.attempts import Attempt
 from workings.auditing.replaying.comparing import counterpart
 from workings.auditing.replaying.literals import Code, Typed
 from workings.auditing.usage import is_documentation, unmentioned
+from workings.auditing.values.stored import Cell
 from workings.auditing.workspace import is_rebuilt
 from workings.core.layout import DATA
 from workings.core.replay import Problem

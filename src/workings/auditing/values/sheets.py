@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-from workings.auditing.numbers.numerals import read_numerals
-from workings.auditing.numbers.stored import Leaf, Row, Sheet, pointer_step
+from workings.auditing.values.numerals import read_numerals
+from workings.auditing.values.stored import Leaf, Row, Sheet, pointer_step
 from workings.core.errors import WorkingsError
 from workings.core.text import printable
 from workings.profiling import Layout

@@ -9,9 +9,17 @@ from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from workings.auditing.numbers.records import Evidence
+from workings.core.record import Record
 
 Leaf = str | int
+
+
+class Evidence(Record):
+    """A stored value. `file` is relative to the workspace; `where` is a link's fragment."""
+
+    file: str
+    where: str
+    value: float
 
 
 @dataclass(slots=True, eq=False)

@@ -1,7 +1,8 @@
-"""Opening result files: JSON, JSON Lines, tables, text and NumPy arrays."""
+"""Opening result files: JSON, JSON Lines, tables, workbooks, text and NumPy arrays."""
 
 import gc
 import json
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,14 +10,14 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from workings.auditing.numbers.sheets import (
+from workings.auditing.values.sheets import (
     MAX_DEPTH,
     MAX_VALUES,
     table_sheet,
     text_sheet,
     tree_sheet,
 )
-from workings.auditing.numbers.stored import Sheet
+from workings.auditing.values.stored import Sheet
 from workings.core.errors import WorkingsError
 from workings.core.text import decode
 from workings.profiling.tables import UNREADABLE, RawTable, open_tables
@@ -28,7 +29,8 @@ TREES = {".json", ".jsonl", ".ndjson"}
 TABLES = {".csv", ".tsv"}
 ARRAYS = {".npy", ".npz"}
 TEXTS = {".txt", ".log", ".out", ".md", ".yaml", ".yml", ".toml"}
-SUFFIXES = TREES | TABLES | ARRAYS | TEXTS
+WORKBOOKS = {".xlsx", ".xls", ".ods"}
+SUFFIXES = TREES | TABLES | ARRAYS | TEXTS | WORKBOOKS
 
 
 @contextmanager
@@ -53,9 +55,8 @@ def read_sheet(path: Path, file: str) -> Sheet:
         limit = MAX_BYTES if suffix in TREES | TABLES | ARRAYS else MAX_TEXT_BYTES
         if path.stat().st_size > limit:
             raise WorkingsError(f"it is over {limit // 1_000_000} MB")
-        if suffix in TABLES:
-            tables = open_tables(path)
-            return _read_table(tables[0], file) if tables else Sheet(file, "table")
+        if suffix in TABLES | WORKBOOKS:
+            return _read_tables(open_tables(path), file)
         if suffix in ARRAYS:
             return tree_sheet(_load_arrays(path), file)
         text = read_text(path)
@@ -64,7 +65,7 @@ def read_sheet(path: Path, file: str) -> Sheet:
     if text is None:
         raise WorkingsError("it is not text")
     if suffix in TREES:
-        return tree_sheet(_load_json(text, lines=suffix != ".json"), file)
+        return tree_sheet(load_json(text, lines=suffix != ".json"), file)
     return text_sheet(text, file)
 
 
@@ -73,10 +74,10 @@ def read_text(path: Path) -> str | None:
     return decode(path.read_bytes())
 
 
-def _load_json(text: str, *, lines: bool) -> Any:
+def load_json(text: str, *, lines: bool) -> Any:
     try:
         if lines:
-            return [json.loads(line) for line in text.split("\n") if line.strip()]
+            return [json.loads(line) for line in re.split(r"[\r\n]", text) if line.strip()]
         return json.loads(text)
     except ValueError as error:
         raise WorkingsError(f"it is not valid JSON ({error})") from error
@@ -101,6 +102,14 @@ def _load_arrays(path: Path) -> Any:
         raise WorkingsError(f"it holds over {MAX_VALUES:,} values")
     lists = {name: array.tolist() for name, array in arrays.items() if array.dtype.kind in "fiuU"}
     return lists.get("", lists)
+
+
+def _read_tables(tables: list[RawTable], file: str) -> Sheet:
+    """A workbook of several sheets is a tree: each sheet by name, as a list of its rows."""
+    if len(tables) < 2:
+        return _read_table(tables[0], file) if tables else Sheet(file, "table")
+    records = {t.name: [dict(zip(t.header, row, strict=True)) for row in t.rows()] for t in tables}
+    return tree_sheet(records, file)
 
 
 def _read_table(table: RawTable, file: str) -> Sheet:

@@ -2,15 +2,15 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from workings.auditing.numbers.readers import SUFFIXES, read_sheet
-from workings.auditing.numbers.sheets import as_number
-from workings.auditing.numbers.stored import Cell, Row, Sheet, pointer_step
+from workings.auditing.values.readers import read_sheet
+from workings.auditing.values.sheets import as_number
+from workings.auditing.values.stored import Cell, Row, Sheet, pointer_step
 from workings.core.errors import WorkingsError
 
 
@@ -21,20 +21,6 @@ class Target(NamedTuple):
     text: str | None = None
     rows: frozenset[Row] = frozenset()
     problem: str = ""
-
-
-def stored_values(path: Path) -> Iterator[tuple[str, float]]:
-    """Each `(where, value)` of a result file, NaN included; nothing for other kinds of file.
-
-    Raises WorkingsError if the file is malformed or past a limit.
-    """
-    if path.suffix.lower() not in SUFFIXES:
-        return iter(())
-    try:
-        sheet = read_sheet(path, path.name)
-    except WorkingsError as error:
-        raise WorkingsError(f"{path.name} was not read: {error}") from error
-    return ((cell.where, cell.value) for cell in sheet.cells())
 
 
 def resolve(path: Path, where: str) -> float | None:
