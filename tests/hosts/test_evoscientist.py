@@ -1,10 +1,11 @@
-"""The ladder on the real EvoScientist, against a scripted model. Each step starts it afresh."""
+"""The ladder on the real EvoScientist, against a scripted model behind each of the three APIs."""
 
 import json
 
 import pytest
-from agents.trial import ANALYSE, DONE
-from hosts.hosted import HostTrial, choose, evoscientist, is_routing, objective
+from agents import loopback
+from agents.trial import ANALYSE, DONE, KEY
+from hosts.hosted import MODEL, HostTrial, choose, evoscientist, is_routing, objective
 from model_server import ModelServer, Say, Shell, Tool, turns
 
 REPORT = """# The mass of the birds
@@ -74,28 +75,25 @@ def test_r1_keeps_the_native_order_and_its_messages_across_a_resume(trial):
 
 
 def test_r2_follows_the_choice_that_rides_on_each_reply(trial):
-    trial.server.script = roles(
-        planner=[choose("code")],
-        code=[ANALYSE, choose("writing")],
-        writing=[WRITE, choose("finish")],
-    )
-    assert trial.route_of(trial.run("r2")) == ["planner", "code", "writing"]
-    assert trial.server.answered == 5
+    trial.server.script = roles(planner=[choose("debug")], debug=[ANALYSE, WRITE, choose("finish")])
+    trial.env["ANTHROPIC_API_KEY"] = KEY
+    ending = trial.run("r2", model=f"anthropic:{MODEL}", base_url=loopback.URL)
+    assert trial.route_of(ending) == ["planner", "debug"]
+    assert [request.api for request in trial.server.requests] == ["messages"] * 4
     assert not any("Change only" in request.prompt for request in trial.server.requests)
 
 
-def test_r3_refutes_a_confident_reply_and_passes_the_verdict_on(trial):
+def test_r3_passes_a_refutation_on_and_undoes_nothing(trial):
     work = roles(
-        planner=[choose("code")],
-        code=[Say("It all ran. " + choose("writing").text)],
-        debug=[ANALYSE, choose("writing")],
+        planner=[ANALYSE, Say("I ran it too. " + choose("code").text)],
         writing=[WRITE, choose("finish")],
     )
-    trial.server.script = lambda request: choose("debug") if is_routing(request) else work(request)
-    assert trial.route_of(trial.run("r3")) == ["planner", "code", "debug", "writing"]
-    assert trial.verdicts() == ["inconclusive", "refuted", "supported", "supported"]
-    _, coding, routing, debugging, *_ = trial.server.requests
-    assert "Change only: code/*" in coding.prompt
-    assert "It all ran." in routing.prompt
+    trial.server.script = lambda asked: choose("writing") if is_routing(asked) else work(asked)
+    assert trial.route_of(trial.run("r3", model=f"openai:{MODEL}")) == ["planner", "writing"]
+    assert trial.verdicts() == ["refuted", "supported"]
+    assert [request.api for request in trial.server.requests] == ["responses"] * 5
+    planning, _, routing, writing, _ = trial.server.requests
+    assert "Change only: plan.md" in planning.prompt
+    assert "I ran it too." in routing.prompt
     assert not routing.tools
-    assert "the required code/run.sh is missing" in debugging.prompt
+    assert "the step changed what it may only read: code/mean.py" in writing.prompt
