@@ -11,6 +11,9 @@ from scripted import command, wait_until
 
 import workings
 from workings import WorkingsError
+from workings.bench.grid import GridFolder
+from workings.bench.planning import Wish, plan
+from workings.bench.scheduler import GridWatcher
 from workings.bench.sources import compare
 
 # Waits the first time, and works when it is started again.
@@ -75,6 +78,18 @@ def test_every_arm_gets_the_same_text_model_and_budget(farm, model, judge):
     with pytest.raises(WorkingsError, match=r"The budget differs .* quick had \$9"):
         compare(farm.out)
     assert compare(farm.out, vary=["budget"]).arms[1].pairs == 1
+
+
+def test_the_control_is_bare_and_no_arm_is_paused(farm):
+    researchclaw(farm.checkout)
+    settings = 'rigor = "max"\nuntil = "1"\npin-skills = ["figures"]\ncritics.adversary = true\n'
+    write(farm.root, {"workings.toml": settings})
+    grid = plan(GridFolder(farm.out), Wish(checkout=farm.checkout), GridWatcher())
+    added = [
+        (arm.settings.rigor, arm.settings.critics, arm.settings.pin_skills, arm.settings.until)
+        for arm in grid.arms.values()
+    ]
+    assert added == [(None, {}, (), None), ("max", {"adversary": True}, ("figures",), None)]
 
 
 def test_the_answers_are_out_of_reach_even_in_a_visible_folder(farm, sandbox):

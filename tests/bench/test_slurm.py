@@ -4,16 +4,17 @@ import json
 import subprocess
 
 import pytest
-from bench.checkouts import WRITE, researchclaw, write
+from bench.checkouts import WRITE, researchclaw, states, write
 from bench.cluster import private_cluster
 from scripted import command, processes_with, wait_until
 
 from workings import WorkingsError
+from workings.core.settings import Settings
 from workings.sandbox import slurm
 from workings.store import Store
 
 # The first two times it waits, and the third it works.
-SLOW_TWICE = f"n=$(ls code | wc -l); touch code/began$n; [ $n = 2 ] || sleep 100; {WRITE}"
+SLOW_TWICE = f"n=$(ls code | wc -l); touch code/began$n; [ $n = 2 ] || sleep 300; {WRITE}"
 
 
 @pytest.fixture(scope="module")
@@ -61,11 +62,16 @@ def test_the_baseline_agent_on_a_real_task(farm, cluster, shared):
     assert "images/001-" in report and "../outputs" not in report
 
 
-def test_a_refused_job_is_explained(farm, cluster):
+def test_a_refused_job_is_explained_and_the_grid_stays_on_slurm(farm, cluster, monkeypatch):
     researchclaw(farm.checkout)
     flags = [*farm.script(), "--executor", "slurm", "--sbatch", "partition=none"]
     done = cluster.run(*command(*farm.arguments(*flags)))
     assert (done.returncode, "invalid partition" in done.stderr) == (2, True)
+    assert json.loads((farm.out / "grid.json").read_text())["sbatch"] == {"partition": "none"}
+    monkeypatch.setattr(slurm, "queued", lambda: None)
+    with pytest.raises(WorkingsError, match="Slurm does not answer here"):
+        farm.again()
+    assert states(farm.again("--executor", "local")) == ["unjudged"]
 
 
 def on_cluster(bench, cluster, script, options="cpus_per_task = 2"):
@@ -101,7 +107,7 @@ def test_a_killed_run_leaves_no_job(bench, cluster):
 
 
 def test_a_cancelled_or_refused_experiment_has_not_succeeded(bench, cluster):
-    script = "workings exec --slurm -- sh -c 'touch outputs/began; sleep 100'; echo $? > code/rc"
+    script = "workings exec --slurm -- sh -c 'touch outputs/began; sleep 300'; echo $? > code/rc"
     with subprocess.Popen(on_cluster(bench, cluster, script)):
         wait_until((bench.workspace / "outputs/began").exists)
         cluster.run("scancel", *cluster.queue())
@@ -129,6 +135,12 @@ def test_slurms_times(limit, minutes):
 
 
 @pytest.mark.parametrize("options", [{"wrap": "id"}, {"p": "gpu"}, {"mem": "1G\nid"}])
-def test_options_that_would_change_what_runs_are_refused(options):
+def test_options_that_would_change_what_runs_are_refused_at_the_start(bench, options):
     with pytest.raises(WorkingsError, match="sbatch cannot be given"):
-        slurm.checked(options)
+        bench.run(slurm=options)
+    assert not bench.out.exists()
+
+
+def test_a_switch_is_true_or_false():
+    options = Settings(slurm={"exclusive": True, "requeue": False, "cpus_per_task": 1}).slurm
+    assert slurm.checked(options) == {"exclusive": "", "cpus-per-task": "1"}

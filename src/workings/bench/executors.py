@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import shutil
 import time
-from collections.abc import Mapping
 from importlib.util import find_spec
 from multiprocessing.process import BaseProcess
 from typing import Any, Protocol
@@ -91,26 +90,27 @@ class _Job:
 class Slurm:
     """One job a cell. Only the queue is asked, since `sacct` needs accounting."""
 
-    def __init__(self, grid: Grid, options: Mapping[str, str]) -> None:
+    def __init__(self, grid: Grid) -> None:
         if not find_spec("submitit"):
             raise WorkingsError(
                 'Slurm needs an extra. In the Workings folder: pip install ".[slurm]"'
             )
         if not shutil.which("sbatch") or slurm.queued() is None:
-            raise WorkingsError("Slurm does not answer here. Run this where `squeue` works.")
-        self._grid, self._options = grid, slurm.checked(options)
+            raise WorkingsError(
+                "Slurm does not answer here. Go where `squeue` works, or use --executor local."
+            )
+        self._grid, self._options = grid, dict(grid.sbatch or {})
+        self._minutes = slurm.minutes(limit) if (limit := self._options.pop("time", "")) else None
         self._queue, self._asked = set[str](), -math.inf
 
     def start(self, cell: Cell) -> None:
         import submitit
 
-        seconds = self._grid.arms[cell.arm].limits.seconds
-        options = dict(self._options)
-        minutes = slurm.minutes(options.pop("time")) if "time" in options else None
+        seconds, options = self._grid.arms[cell.arm].limits.seconds, self._options
         executor = submitit.SlurmExecutor(cell.root / "slurm", max_num_timeout=_REQUEUES)
         executor.update_parameters(
             job_name="workings",
-            time=minutes or math.ceil(seconds / 60) + _SPARE_MINUTES,
+            time=self._minutes or math.ceil(seconds / 60) + _SPARE_MINUTES,
             stderr_to_stdout=True,
             # In some versions of Slurm, srun does not take this from its job.
             srun_args=[f"--cpus-per-task={cpus}"] if (cpus := options.get("cpus-per-task")) else [],

@@ -55,7 +55,8 @@ class Arm(Record):
 class Grid(Record):
     """The contents of grid.json. `settings` are what the arms have in common.
 
-    `max_total` is None while the user has left it to its default.
+    `max_total` is None while the user has left it to its default. `sbatch` has the options of
+    each cell's job, and is None if the cells run on this machine.
     """
 
     format: int = FORMAT
@@ -67,6 +68,7 @@ class Grid(Record):
     judging: Judging = Judging()
     judge_priced: bool = True
     max_total: float | None = Field(None, gt=0, allow_inf_nan=False)
+    sbatch: dict[str, str] | None = None
 
     @property
     def size(self) -> int:

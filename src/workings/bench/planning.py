@@ -23,6 +23,7 @@ from workings.core.text import clip
 from workings.engine.launch import set_up
 from workings.engine.watcher import Watcher
 from workings.recipes import recipe_for
+from workings.sandbox import slurm
 
 _VARIABLE = ("name", "agent", "agent_command", "model", "host", "host_python", "host_path", "rigor")
 # These would give some arm another model or a head start, or would cut it short.
@@ -51,6 +52,8 @@ class Wish:
     judge_base_url: str | None = None
     settings: Mapping[str, object] = field(default_factory=dict)
     config: Path | None = None
+    on_slurm: bool | None = None
+    sbatch: Sequence[str] = ()
 
 
 def plan(folder: GridFolder, wish: Wish, watcher: Watcher) -> Grid:
@@ -78,6 +81,7 @@ def plan(folder: GridFolder, wish: Wish, watcher: Watcher) -> Grid:
             settings=settings,
             arms=arms,
             judge_priced=priced,
+            sbatch=_sbatch(wish, earlier),
             **kept | fields,
         )
     except ValidationError as error:
@@ -236,6 +240,17 @@ def _judge(wish: Wish) -> AgentChoice | None:
         choice = apply_file(Settings(agent="api"), Path(wish.judge))
     fields = choice.model_dump(include={"model", "base_url", "key_variable", "tariff"})
     return AgentChoice(agent="api", **fields | _given({"base_url": wish.judge_base_url}))
+
+
+def _sbatch(wish: Wish, earlier: Grid | None) -> dict[str, str] | None:
+    """A grid stays on Slurm until told otherwise, or going on would load the login node."""
+    kept = earlier.sbatch if earlier else None
+    if wish.on_slurm or (wish.on_slurm is None and kept is not None):
+        given = dict(option.partition("=")[::2] for option in wish.sbatch)
+        return slurm.checked(given) or kept or {}
+    if wish.sbatch:
+        raise WorkingsError("--sbatch needs --executor slurm.")
+    return None
 
 
 def _require_sound(grid: Grid, earlier: Grid | None) -> None:

@@ -25,7 +25,6 @@ from workings.cli.options import (
     Offline,
     given_settings,
 )
-from workings.core.errors import WorkingsError
 
 Images = Annotated[int | None, Option(metavar="N", min=1, help="Figures that the judge sees. [5]")]
 Python = Annotated[str | None, Option(metavar="PATH", help="Python for experiments and scorers.")]
@@ -79,7 +78,7 @@ def bench(
     jobs: Annotated[
         int | None, Option(metavar="N", min=1, help="Cells at once. [2; Slurm 50]")
     ] = None,
-    executor: Annotated[Where, Option(help="Where cells run.")] = Where.local,
+    executor: Annotated[Where | None, Option(help="Where cells run. [local]")] = None,
     sbatch: Annotated[list[str] | None, _option("KEY=VALUE", "An option of each job.")] = None,
     python: Python = None,
     offline: Offline = False,
@@ -97,8 +96,6 @@ def bench(
     from workings.bench.scheduler import Scheduler, holding
     from workings.cli.grid_summary import GridProgress, show_grid, show_plan
 
-    if sbatch and executor != Where.slurm:
-        raise WorkingsError("--sbatch needs --executor slurm.")
     raw = raw_data and str(raw_data.expanduser().resolve())
     wish = Wish(
         checkout=checkout,
@@ -118,6 +115,8 @@ def bench(
         judge_base_url=judge_base_url,
         settings=_settings(context),
         config=config,
+        on_slurm=None if executor is None else executor == Where.slurm,
+        sbatch=sbatch or (),
     )
     folder, progress = GridFolder(out.expanduser().resolve()), GridProgress()
     grid = plan(folder, wish, progress)
@@ -126,9 +125,8 @@ def bench(
         show_grid(folder, grid, as_json=as_json)
         return
     vet(grid, progress)
-    options = dict(option.partition("=")[::2] for option in sbatch or ())
-    where = Slurm(grid, options) if executor == Where.slurm else Local(grid)
-    scheduler = Scheduler(folder, grid, where, jobs or (50 if executor == "slurm" else 2), progress)
+    where, usual = (Local(grid), 2) if grid.sbatch is None else (Slurm(grid), 50)
+    scheduler = Scheduler(folder, grid, where, jobs or usual, progress)
     with holding(folder):
         scheduler.run()
     code = show_grid(folder, grid, as_json=as_json, capped=scheduler.capped)
