@@ -22,6 +22,9 @@ _HARMLESS = {"b", "strong", "i", "em", "u", "sub", "sup", "code", "p", "ul", "ol
 _HARMLESS |= {"table", "thead", "tbody", "tr", "th", "td", "caption", "h1", "h2", "h3", "h4"}
 _DROPPED = {"div", "span", "center", "figure", "figcaption", "details", "summary", "a", "font"}
 _MARKUP = re.compile(r"(<!--.*?(?:-->|\Z)|</?[A-Za-z][^<>]*>)", re.DOTALL)
+# A browser may end a line on either side of a button, and so strand a bracket or a full stop.
+_BUTTON = r"<button [^>]*>[^<]*</button>"
+_PUNCTUATED = re.compile(rf"[(\[]{_BUTTON}[)\].,;:]{{0,2}}|{_BUTTON}[)\].,;:]{{1,2}}")
 
 
 class Body:
@@ -39,7 +42,8 @@ class Body:
         self.shown = self._marker.shown
 
     def render(self) -> str:
-        return "".join(map(self._token, self._tokens)) + self._close(0)
+        html = "".join(map(self._token, self._tokens)) + self._close(0)
+        return _PUNCTUATED.sub(r'<span class="whole">\g<0></span>', html)
 
     def anchor(self, line: int) -> str:
         """The id of the block that holds a line."""
