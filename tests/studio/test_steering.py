@@ -4,7 +4,7 @@ import shlex
 import threading
 from html import unescape
 
-from bench.checkouts import WRITE, Farm, reply, researchclaw, write
+from bench.checkouts import QUICK, WRITE, Farm, reply, researchclaw, write
 from model_server import ModelServer
 from scripted import PLAN, wait_until
 
@@ -41,6 +41,17 @@ def test_a_decision_on_a_version_that_has_changed_is_refused(bench, studio):
     assert bench.events == before
     shown = text_of(studio.get("/runs/a/gate"))
     assert "-Compare the mean yield of the two plots. +Compare the mean yield in kg" in shown
+
+
+def test_the_last_gate_shows_what_became_of_the_report_that_was_sent_back(bench, studio):
+    recipe = write(bench.root, {"last.toml": f'final_gate = "work"\n{QUICK}'}) / "last.toml"
+    bench.agent(work=WRITE).run(recipe=str(recipe), rigor="fast", approve="human")
+    assert "Since the previous version" not in text_of(studio.get("/runs/a/gate"))
+    workings.revise(bench.out, "Say by how much.")
+    bench.agent(work=WRITE.replace("more", "far more"))
+    workings.resume(bench.out)
+    shown = text_of(studio.get("/runs/a/gate"))
+    assert "-The south plot yields more. +The south plot yields far more." in shown
 
 
 def test_a_suggestion_and_comments_reach_the_step(bench, studio):

@@ -31,7 +31,7 @@ def changes(store: Store, old: str, new: str, files: Mapping[str, str]) -> list[
     order = sorted(files, key=lambda f: (not f.endswith(".md"), not f.startswith("code/"), f))
     found, room = [], MAX_FILES_COMPARED
     for path in order[:MAX_FILES_LISTED]:
-        was, now = (_text(store, snapshot, path) if room else None for snapshot in (old, new))
+        was, now = (stored_text(store, snapshot, path) if room else None for snapshot in (old, new))
         lines = [] if was is None or now is None else compare(was, now)
         room -= bool(lines)
         found.append(Change(path, files[path], lines))
@@ -48,7 +48,8 @@ def compare(old: str, new: str) -> list[tuple[str, str]]:
     return shown + [("hunk", f"and {more:,} more lines")] * (more > 0)
 
 
-def _text(store: Store, snapshot: str, path: str) -> str | None:
+def stored_text(store: Store, snapshot: str, path: str) -> str | None:
+    """Empty for a file that is not there, and None for one that cannot be compared."""
     entry = store.entry(snapshot, path)
     if entry is None:
         return ""

@@ -14,7 +14,7 @@ from workings.core.text import printable
 from workings.core.verdicts import Comment
 from workings.engine.deciding import Gate, waiting_gate
 from workings.engine.notes import as_json
-from workings.studio.diffs import changes, compare
+from workings.studio.diffs import changes, compare, stored_text
 from workings.studio.pages import Run, go, markdown, page, studio
 from workings.studio.shelf import Opened
 from workings.studio.views.report import evidence
@@ -45,12 +45,15 @@ def gate(request: Request, run: Run) -> Response:
 
 
 def _revised(run: Opened, gate: Gate) -> list[tuple[str, str]] | None:
-    """How a stated result differs from the one before it. Files have their own comparison."""
-    name = gate.step.capability
-    stated = [each.result for each in run.state.stated if each.capability == name]
-    if gate.subject == REPORT or len(stated) < 2:
-        return None
-    return compare(as_page(name, stated[-2]), gate.result)
+    """How the result differs from its last version, or the report from the one sent back."""
+    name, state = gate.step.capability, run.state
+    if gate.final:
+        shown = [step.after for step in state.steps if step.final_decision and step.after]
+        earlier = stored_text(run.store, shown[-1], REPORT) if shown else None
+    else:
+        stated = [each.result for each in state.stated if each.capability == name]
+        earlier = as_page(name, stated[-2]) if stated[1:] and gate.subject != REPORT else None
+    return None if earlier is None else compare(earlier, gate.result)
 
 
 @router.post("/approve")

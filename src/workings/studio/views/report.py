@@ -10,6 +10,7 @@ from markupsafe import Markup
 from workings.auditing.document import MAX_REPORT_BYTES
 from workings.auditing.page import render_evidence
 from workings.core.layout import REPORT
+from workings.core.report import is_agents
 from workings.core.rubric import Rubric
 from workings.core.validity import hypotheses
 from workings.export import FORMATS, Options, export
@@ -23,7 +24,9 @@ _one_export = threading.Lock()
 
 
 def evidence(request: Request, run: Opened) -> Markup | None:
-    if not (run.workspace.text(REPORT, MAX_REPORT_BYTES) or "").strip():
+    """None while the report is only the page that stands in for one."""
+    text = run.workspace.text(REPORT, MAX_REPORT_BYTES)
+    if not (is_agents(text) or (run.state.ended and text)):
         return None
     manuscript = Manuscript(run.study)
     return render_evidence(manuscript.examination, manuscript.audit, studio(request).site(run.name))
