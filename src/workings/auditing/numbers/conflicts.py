@@ -57,7 +57,7 @@ def is_sure(matcher: Matcher, cell: Cell, *, confirmed: bool) -> bool:
     claim, numeral = matcher.claim, matcher.claim.numeral
     if cell.sheet.layout == "text" or not _is_plainly_different(matcher, cell):
         return False
-    if (elsewhere := matcher.match(matcher.candidates)) and elsewhere.sheet is not cell.sheet:
+    if (elsewhere := matcher.likeliest) and elsewhere.sheet is not cell.sheet:
         return False
     beside = cell.row in matcher.company.rows
     if claim.spot:

@@ -93,7 +93,7 @@ class Judge:
             own = self._found.get(claim)
             # In a transposed table, it is a column's cells that are stored in one row.
             stacked = Counter(cell.row for cell in set(alike) if claim.spot)
-            matcher.company = Company(
+            company = Company(
                 rows={cell.row for cell in beside} | {r for r in stacked if stacked[r] > 1},
                 columns={(cell.sheet, cell.column) for cell in alike},
                 taken={cell.value for cell in beside},
@@ -102,6 +102,7 @@ class Judge:
                 partner=self._found.get(claim.partner) if claim.partner else None,
                 own=own if own and mentions[own] == 1 else None,
             )
+            matcher.keep(company)
 
     def _column_mates(self, claim: Claim) -> list[Cell]:
         return list(self._grids[id(claim.block)].column_mates(claim).values())
@@ -235,7 +236,7 @@ class Judge:
         incidental = numeral.whole and abs(numeral.value) <= 10 and not numeral.percent
         if incidental and not (claim.spot or suspect):
             return None
-        cell = matcher.match(matcher.candidates)
+        cell = matcher.likeliest
         if cell and (rival := rivals.rival(matcher, cell)):
             return outcomes.misplaced(cell, rival)
         return outcomes.unsupported(suspect)
@@ -248,7 +249,7 @@ class Judge:
     def _is_disputed(self, matcher: Matcher) -> bool:
         """Whether the results speak against the claim, so that no looser excuse is sought."""
         claim, numeral = matcher.claim, matcher.claim.numeral
-        if numeral.digits > 2 and not numeral.whole and matcher.match(matcher.candidates):
+        if numeral.digits > 2 and not numeral.whole and matcher.likeliest:
             return True  # its digits are those of a result with another name
         suspect = rivals.suspect(matcher)
         return suspect is not None and (
@@ -259,7 +260,7 @@ class Judge:
 
     def _in_data(self, claim: Claim) -> Outcome | None:
         matcher = Matcher(claim, self._data)
-        plain = (c for c in matcher.candidates if claim.factor_for(c) in (1, 100) and not c.is_key)
+        plain = (c for c in matcher.candidates if matcher.factor(c) in (1, 100) and not c.is_key)
         cell = matcher.match(cell for cell in plain if matcher.naming(cell) > 0.3)
         return Outcome("given", cell.evidence) if cell else None
 
@@ -298,7 +299,7 @@ def _find(matcher: Matcher, to: Destination | None) -> Cell | None:
     """The stored value that a claim reports, going by its link or else by its words."""
     if to:
         return to.target.cell or matcher.best(links.candidates(matcher, to))
-    cell = matcher.match(matcher.candidates)
+    cell = matcher.likeliest
     return None if cell is None or rivals.rival(matcher, cell) else cell
 
 

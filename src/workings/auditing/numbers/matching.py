@@ -47,6 +47,14 @@ class Matcher:
         self._weights: dict[str, dict[str, float]] = {}
         self._fits: dict[str, float] = {}
         self._row_fits: dict[Row, float] = {}
+        self._factors: dict[Cell, float | None] = {}
+        self._scores: dict[Cell, float] = {}
+
+    def keep(self, company: Company) -> None:
+        """Scores and the match depend on company, so they are worked out anew."""
+        self.company = company
+        self._scores.clear()
+        self.__dict__.pop("likeliest", None)
 
     def weights(self, name: str) -> dict[str, float]:
         """How closely each word of a name is tied to the claim."""
@@ -88,6 +96,12 @@ class Matcher:
 
     def score(self, cell: Cell) -> float:
         """Naming, raised by company and lowered for being one of many."""
+        score = self._scores.get(cell)
+        if score is None:
+            score = self._scores[cell] = self._score(cell)
+        return score
+
+    def _score(self, cell: Cell) -> float:
         company, sheet, column = self.company, cell.sheet, cell.column
         return (
             self.naming(cell)
@@ -99,7 +113,14 @@ class Matcher:
         )
 
     def agrees(self, cell: Cell, *, bounds: bool = False) -> bool:
-        return self.claim.factor_for(cell, bounds=bounds) is not None
+        if bounds and self.claim.numeral.bound:
+            return self.claim.factor_for(cell, bounds=True) is not None
+        return self.factor(cell) is not None
+
+    def factor(self, cell: Cell) -> float | None:
+        if cell not in self._factors:
+            self._factors[cell] = self.claim.factor_for(cell)
+        return self._factors[cell]
 
     @cached_property
     def named(self) -> list[Cell]:
@@ -126,6 +147,10 @@ class Matcher:
         agreeing = filter(self.agrees, dict.fromkeys([*self.named, *found]))
         return sorted(agreeing, key=self.naming, reverse=True)
 
+    @cached_property
+    def likeliest(self) -> Cell | None:
+        return self.match(self.candidates)
+
     def best(self, cells: Iterable[Cell]) -> Cell | None:
         """The likeliest of some agreeing cells."""
         return max(cells, key=self._merit, default=None)
@@ -139,16 +164,16 @@ class Matcher:
     def match(self, cells: Iterable[Cell]) -> Cell | None:
         """The likeliest of some agreeing cells, if it is too good to be a coincidence."""
         cells = list(cells)
+        cell = self.best(cells)
+        if cell is None or self._chance(cell) <= CHANCE:
+            return cell
         # A dump holds any digits under a fitting name, which must not hide a summary's value.
-        for among in (cells, [cell for cell in cells if not is_dumped(cell)]):
-            if (cell := self.best(among)) and self._chance(cell) <= CHANCE:
-                return cell
-        return None
+        return self.match(c for c in cells if not is_dumped(c)) if is_dumped(cell) else None
 
     def _strain(self, cell: Cell) -> float:
         """What counts against a cell that must be rescaled, or rounded to a whole number."""
         claim = self.claim
-        rescaled = abs(claim.factor_for(cell) or 0) not in (1, claim.scale.factors[0])
+        rescaled = abs(self.factor(cell) or 0) not in (1, claim.scale.factors[0])
         doubt = 0.4 if rescaled and claim.scale.sizes_in(cell.column) else 0.8
         return doubt * rescaled + 0.3 * (claim.numeral.whole and not cell.value.is_integer())
 
@@ -188,7 +213,7 @@ class Matcher:
 
     def _peers(self, cell: Cell, low: float, high: float) -> float:
         """How many other values of that magnitude score about as well as the cell."""
-        factor, floor = abs(self.claim.factor_for(cell) or 1), self.score(cell) - 0.1
+        factor, floor = abs(self.factor(cell) or 1), self.score(cell) - 0.1
         counted = self.claim.numeral.whole and cell.value.is_integer()
         count, summary = 0.0, not is_dumped(cell)
         for shelf in self.index.shelves:

@@ -115,7 +115,9 @@ class Cell(NamedTuple):
 
     @property
     def column(self) -> str:
-        return _column(self.leaf, self.row)
+        sheet, position = self
+        leaf = sheet.leaves[position]
+        return leaf if isinstance(leaf, str) else _column(leaf, sheet.owners[position])
 
     @property
     def is_key(self) -> bool:
