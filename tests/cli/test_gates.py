@@ -46,7 +46,7 @@ def test_a_decision_needs_a_waiting_gate_and_the_version_that_was_seen(bench):
         workings.approve(bench.out)
     workings.resume(bench.out)
     with pytest.raises(WorkingsError, match="moved on"):
-        decide_gate(bench.out, None, seen=1)
+        decide_gate(bench.out, None, version=1)
 
 
 def test_an_agent_cannot_approve_itself(bench, sandbox):

@@ -24,7 +24,7 @@ from workings.recipes import load_recipe
         (["task", "--deadline", "0s"], "deadline"),
         (["task", "--max-cost", "-1"], "max_cost"),
         (["task", "--max-cost", "nan"], "max_cost"),
-        (["task", "--approve", "maybe"], "'human' or 'auto'"),
+        (["task", "--approve", "maybe"], "'human', 'agent' or 'auto'"),
         (["task", "--recipe", "stew"], "direct"),
         (["task", "--agent", "hal"], "baseline"),
         (["task", "--agent", "command"], "--agent-command"),

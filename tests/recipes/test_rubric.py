@@ -13,7 +13,7 @@ from rubric_script import (
     rubric,
     say,
 )
-from scripted import cli, kinds, route
+from scripted import PLAIN, cli, kinds, route
 
 import workings
 from workings import WorkingsError
@@ -246,7 +246,10 @@ def test_self_review_revises_without_a_rubric(bench):
 def test_the_rubric_command_prints_and_saves_both_forms(bench):
     qualities = ("specificity", "actionability", "verifiability", "core_coverage")
     bench.agent(**SCRIPTS, judge=say({name: {"reason": "So.", "score": 4} for name in qualities}))
-    done = cli("rubric", *bench.arguments("--json", "--judge")[1:])
+    flags = [
+        each for each in bench.arguments("--json", "--judge") if each not in ("--recipe", PLAIN)
+    ]
+    done = cli("rubric", *flags[1:])
     said = json.loads(done.stdout)
     assert (done.returncode, said.pop("quality")["core_coverage"]["score"]) == (0, 4)
     assert said == json.loads((bench.out / "rubric.json").read_text())

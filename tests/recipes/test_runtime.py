@@ -196,7 +196,9 @@ read north south < <(python -c 'import json; print(*(round(m["mean_yield"], 2) f
 sed -i "s/5.00/$north/; s/7.30/$south/" report/report.md
 """
 FAILURES = {
-    "placeholder": CODE + EXECUTE + "echo 'The study is complete. H1 is supported.' > report/report.md\n",
+    "placeholder": CODE
+    + EXECUTE
+    + "echo 'The study is complete. H1 is supported.' > report/report.md\n",
     "ignores_data": CODE + INVENT,
     "contradicted_number": CODE + EXECUTE + draft(north="5.55"),
 }

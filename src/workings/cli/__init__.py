@@ -15,6 +15,8 @@ def main() -> None:
         from workings.cli.app import app
 
         app(prog_name="workings")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except (WorkingsError, OSError) as error:
         from workings.core.text import printable
 
