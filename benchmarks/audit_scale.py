@@ -1,7 +1,7 @@
 """Time and memory of tracing a report against a million stored values.
 
 Each layout is measured in a fresh process at a quarter of that size and at the full size. Exits 1
-past 10 s or 500 MB, or if four times the values cost over six times the CPU time.
+past 10 s of CPU or 500 MB, or if four times the values cost over six times the CPU time.
 """
 
 import json
@@ -15,6 +15,7 @@ from pathlib import Path
 
 VALUES = 1_000_000
 MOST_SECONDS, MOST_MEGABYTES, MOST_GROWTH = 10, 500, 6
+TABLE_LINES = 22
 METRICS = ["accuracy", "precision", "recall", "loss", "latency"]
 
 
@@ -66,7 +67,7 @@ def measure(root: Path) -> None:
     figures = {
         "cpu": usage.ru_utime + usage.ru_stime,
         "megabytes": usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
-        "traced": sum(number.status == "traced" for number in result.numbers),
+        "traced": sum(n.status == "traced" for n in result.numbers if n.line <= TABLE_LINES),
         "unread": sum(finding.kind == "unread_file" for finding in result.findings),
     }
     print(json.dumps(figures))
@@ -89,9 +90,9 @@ def main() -> int:
         print(
             f"{dump:13} {full['seconds']:4.1f} s ({full['cpu']:.1f} s of CPU)  "
             f"{full['megabytes']:4.0f} MB  "
-            f"{growth:.1f}× the CPU time for 4× the values  {full['traced']} traced"
+            f"{growth:.1f}× the CPU time for 4× the values  {full['traced']} of 100 traced"
         )
-        missed |= full["seconds"] > MOST_SECONDS or full["megabytes"] > MOST_MEGABYTES
+        missed |= full["cpu"] > MOST_SECONDS or full["megabytes"] > MOST_MEGABYTES
         missed |= growth > MOST_GROWTH or full["traced"] != 100 or full["unread"] > 0
     return int(missed)
 

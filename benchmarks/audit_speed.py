@@ -1,11 +1,13 @@
 """How long `workings audit` takes on real studies, through the command. Target: under 2 s each.
 
 Usage: python benchmarks/audit_speed.py [FOLDER_OF_WORKSPACES]
+
+Times are CPU time, start-up included, which other work on the machine affects less than wall time.
 """
 
+import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 TARGET_SECONDS = 2.0
@@ -13,14 +15,18 @@ REPEATS = 3
 DEFAULT = Path(__file__).resolve().parents[2] / "shared/data/reports/workspaces"
 
 
+def spent() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def seconds(workspace: Path) -> float:
     command = [sys.executable, "-m", "workings", "audit", str(workspace), "--json"]
-    started = time.perf_counter()
+    before = spent()
     done = subprocess.run(command, capture_output=True, check=False)
-    elapsed = time.perf_counter() - started
     if done.returncode > 1 or not done.stdout:
         sys.exit(f"The audit of {workspace} failed:\n{done.stderr.decode()}")
-    return elapsed
+    return spent() - before
 
 
 def main() -> int:

@@ -510,3 +510,21 @@ Cameras typically record 25‹g› frames a second. Our camera typically recorde
 """,
         {"outputs/r.json": {"peak": 2.771}},
     )
+
+
+def test_a_difference_between_files_of_two_arms(expect):
+    expect(
+        "In recall the tuned model gains 3.8‹d› points over the base.\n\n"
+        "In precision the tuned model gains 9.6‹u› points over the base.",
+        {
+            "outputs/base/scores.json": {"recall": 0.3513, "precision": 0.6127},
+            "outputs/tuned/scores.json": {"recall": 0.3894, "precision": 0.6671},
+        },
+    )
+
+
+def test_our_number_is_not_excused_by_the_one_it_is_compared_with(expect):
+    expect(
+        "An AUROC of 0.96‹uc› compares well with the 0.87‹g› of Quill et al. (2019).",
+        {"outputs/m.json": {"auroc": 0.9213}},
+    )

@@ -223,3 +223,25 @@ def test_an_abbreviated_header_that_begins_another_name(expect):
 """,
         {"outputs/all.json": results},
     )
+
+
+def test_asymmetric_errors_that_are_much_alike(expect):
+    def fit(mean, low, high):
+        return {"mean": mean, "lo": low, "hi": high}
+
+    fits = {
+        "flat": {"age": fit(68.412, 0.781, 0.802), "mass": fit(31.071, 0.712, 0.684)},
+        "open": {"age": fit(70.703, 0.779, 0.783), "mass": fit(29.934, 0.681, 0.713)},
+        "warm": {"age": fit(64.271, 0.803, 0.778), "mass": fit(34.962, 0.709, 0.711)},
+    }
+    expect(
+        """\
+| | Flat | Open | Warm |
+|---|---|---|---|
+| Age | $68.41‹t›^{+0.80‹t›}_{-0.78‹t›}$ | $70.70‹t›^{+0.78‹t›}_{-0.78‹t›}$ | \
+$64.27‹t›^{+0.78‹t›}_{-0.80‹t›}$ |
+| Mass | $31.07‹t›^{+0.68‹t›}_{-0.71‹t›}$ | $29.93‹t›^{+0.71‹t›}_{-0.68‹t›}$ | \
+$37.16‹uc›^{+0.71‹t›}_{-0.71‹t›}$ |
+""",
+        {"outputs/fits.json": fits},
+    )

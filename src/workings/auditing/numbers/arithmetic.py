@@ -22,11 +22,11 @@ from workings.auditing.values.stored import Cell, Evidence, Sheet
 _CHANGE = re.compile(
     r"\b(?:by|more|fewer|less|gap|margin|gain|diff|delta|chang|increas|decreas|improv|reduc|drop"
     r"|ris[ei]|rose|f[ae]ll|declin|ahead|behind|above|below|exceed|outperform|point|pp\b|relative"
-    r"|residual|offset|discrepanc|span|width|worse|sav(?:e|ing)|avoid|extra\b|additional"
+    r"|residual|offset|discrepanc|span|width|worse|sav(?:e|ing)|avoid|extra\b|additional|shift"
     r"|(?:high|low|bett|larg|small|great|fast|slow|long|short|heavi|light|young|old)er)|Δ",
     re.IGNORECASE,
 )
-_RATIO = re.compile(r"\b(?:times|fold|ratio|factor|speed-?up)\b|(?:^|\s)[×x](?:\s|$)", re.I)
+_RATIO = re.compile(r"\b(?:times|fold|ratio|factor|speed-?up)\b|(?:^|\s)[×x](?:\s|$)|σ", re.I)
 _SHARE = re.compile(r"\b(?:share|fraction|proportion|rate)", re.IGNORECASE)
 _SUM = re.compile(r"\b(?:total|sum|combined|together|altogether|in all|account)", re.IGNORECASE)
 _MEAN = re.compile(r"\b(?:mean|average|MAE)", re.IGNORECASE)
@@ -169,6 +169,10 @@ def _siblings(cell: Cell, matcher: Matcher) -> Iterator[Cell]:
     for other in (Cell(sheet, position) for position in column[:_MOST_SIBLINGS]):
         if sum(a != b for a, b in zip(row.keys, other.row.keys, strict=False)) == 1:
             yield other
+    # With a file for each arm, the other arms hold it under the same name.
+    for arm in matcher.index.shelves[0].sheets[:_MOST_SIBLINGS]:
+        if arm is not sheet and (twin := matcher.index.at((arm.file, *cell.path))):
+            yield twin
 
 
 def _sums(matcher: Matcher, stated: Sequence[Operand]) -> Iterator[_Result]:

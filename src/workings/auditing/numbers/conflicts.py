@@ -36,6 +36,7 @@ def against_grid(matcher: Matcher, prediction: Prediction) -> Outcome:
     sure = (
         spot is not None
         and not twinned
+        and not any(map(matcher.is_beside_centre, matcher.candidates))
         and (not _VARIANT.search(spot.label) or _is_only_about(matcher, spot.label, cell))
         and (by_row > 1 or _is_only_about(matcher, spot.label, cell))
         and (by_column > 1 or _is_only_about(matcher, spot.header, cell))

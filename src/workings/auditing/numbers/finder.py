@@ -167,13 +167,13 @@ def _claims(
         tail = text[last.end : min(closing, starts[right] if right < len(starts) else closing)]
         before, after = _phrase(lead, tail, follows_number=left > 0)
         rest = text[opening : numeral.start], text[numeral.end : closing]
+        if before.endswith(("±", "^{", "_{")) and not numeral.role:
+            numeral = replace(numeral, role="spread")
         context = _context(surroundings, numeral, " | ".join(rest), before, after)
         head, foot = passage.glyphs[numeral.start], passage.glyphs[numeral.end - 1]
         if head.line != foot.line:
             own = passage.glyphs[numeral.start : numeral.end]
             foot = [glyph for glyph in own if glyph.line == head.line][-1]
-        if before.endswith(("±", "^{", "_{")) and not numeral.role:
-            numeral = replace(numeral, role="spread")
         yield Claim(
             numeral=numeral,
             written=text[numeral.start : numeral.end],
@@ -207,6 +207,8 @@ def _context(outer: Context, numeral: Numeral, sentence: str, before: str, after
     context = outer.copy()
     context.add(sentence, SENTENCE)
     context.add(_ROLE_WORDS.get(numeral.role, "n" if numeral.whole else ""), SENTENCE)
+    if numeral.role == "spread" and numeral.signed:
+        context.add("low minus" if numeral.value < 0 else "high plus", CLAUSE)
     context.add(before, CLAUSE)
     context.add(after, CLAUSE)
     context.add(" ".join(before.split()[-4:]), PHRASE)

@@ -159,9 +159,9 @@ def is_cited(claim: Claim) -> bool:
 
 def _clauses(sentence: str) -> list[str]:
     return re.split(
-        r";\s(?![^()]*\))|\b(?:while|whereas|but|versus|than|(?:compared|consistent|agreement"
-        r"|in line) (?:with|to)|(?:close|similar|comparable) (?:to|with)|match(?:es|ing)"
-        r"|exceed(?:s|ing)|against"
+        r";\s(?![^()]*\))|\b(?:while|whereas|but|versus|than"
+        r"|(?:compare[ds]|agrees?|consistent|agreement|in line) (?:\w+ly |well )?(?:with|to)"
+        r"|(?:close|similar|comparable) (?:to|with)|match(?:es|ing)|exceed(?:s|ing)|against"
         r"|(?:above|below|of|with) the(?= \w*\s?(?:published|literature|accepted|reported)))\b",
         sentence,
     )

@@ -106,11 +106,17 @@ class Matcher:
         return (
             self.naming(cell)
             + _SAME_ROW * (cell.row in company.rows)
+            + _SAME_COLUMN * self.is_beside_centre(cell)
             + _SAME_COLUMN * ((sheet, column) in company.columns or (sheet, column) in self.series)
             + _SAME_UNIT * bool(self.claim.scale.sizes_in(column))
             + _CITED * (cell in company.cited and cell != company.own)
             - 0.1 * math.log(len(sheet.by_column()[column]))
         )
+
+    def is_beside_centre(self, cell: Cell) -> bool:
+        """Whether the claim is a spread, and the cell is stored with the value that has it."""
+        centre = self.company.partner if self.claim.numeral.role == "spread" else None
+        return centre is not None and cell.row is centre.row and cell != centre
 
     def agrees(self, cell: Cell, *, bounds: bool = False) -> bool:
         if bounds and self.claim.numeral.bound:

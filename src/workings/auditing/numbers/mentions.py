@@ -82,6 +82,8 @@ def _is_cited(before: str, written: str, after: str) -> bool:
 def _is_in_formula(numeral: Numeral, before: str, after: str, *, maths: bool) -> bool:
     if numeral.signed and not numeral.whole and before.endswith(("^{", "_{")):
         return False  # an asymmetric error bar
+    if not numeral.whole and re.match(r"\s?[_^]\{\s?[-−+][\d.]+\}\s?[_^]\{", after):
+        return False  # the value that has them
     if numeral.digits > 2 and not numeral.whole and re.search(r"\^[{(]?\Z", before):
         return False  # a fitted exponent
     if re.search(r"\^[{(]?[-−+]?\Z|\b[a-z]\+\Z", before) or re.match(r"\s\*\s|\^(?![{°])", after):
