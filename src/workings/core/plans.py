@@ -16,7 +16,7 @@ class Plan(Proposing):
     limits: tuple[str, ...] = Field((), description="What this data cannot answer")
 
 
-class Protocol(Rubric, Proposing):
+class Protocol(Proposing, Rubric):
     """Grounding, criteria and hypotheses from one step. A person's rubric is one too."""
 
     grounding: tuple[GoalNotes, ...] = ()

@@ -71,6 +71,7 @@ READINGS = {
     "Does the effect of age on weight differ by sex?": (
         "regress weight_kg~age *Sex; regress weight_kg~age |Sex"
     ),
+    "Which arm gives the best weight, and does age matter?": "compare weight_kg~arm; regress weight_kg~age",
     "Does mood vary with age?\n- hgt: Mood on waking\n- bmi: how age affects weight": (
         "regress hgt~age"
     ),

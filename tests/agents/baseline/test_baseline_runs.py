@@ -143,5 +143,5 @@ def test_it_serves_the_longer_recipes_on_real_data(tmp_path, recipe):
     results, report = finish(
         tmp_path, question=question, data=[penguins], recipe=recipe, rigor="max", offline=True
     )
-    assert results["h1"]["slope"] == pytest.approx(49.6856, abs=1e-4)
+    assert results["h1"]["coefficient"] == pytest.approx(49.6856, abs=1e-4)
     assert "49.7" in report

@@ -132,7 +132,7 @@ def protocol(call: Call, design: Design) -> Protocol:
     return Protocol(
         **dict(rubric(call, design)),
         hypotheses=hypotheses(design),
-        grounding=grounding(call).notes,
+        grounding=tuple(notes for notes in grounding(call).notes if notes.papers),
         limits=design.limits,
     )
 

@@ -106,7 +106,7 @@ def likeness(name: str, word: str) -> float:
         return 1
     if word in FUNCTION or name in FUNCTION or not (name + word).isalpha():
         return 0
-    if stem(name) == stem(word):
+    if {name, stem(name)} & {word, stem(word)}:  # The stem of "watering" has a stem of its own.
         return 0.95
     if name in UNITS or stem(word) in ASKING:
         return 0
