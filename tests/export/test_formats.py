@@ -46,7 +46,10 @@ def test_the_pdf_ends_with_each_numbers_evidence(study, tmp_path):
 
 
 def test_a_character_that_no_font_has_is_named(study, tmp_path):
-    done = exported(study.write("# T\n\nOld \U00012f90 script, ordinary ∑."), tmp_path / "a.pdf")
+    done = exported(
+        study.write("# T\n\nOld \U00012f90 script, ordinary ∑. <!-- \U00012f91 -->"),
+        tmp_path / "a.pdf",
+    )
     assert done.warnings[0].startswith("No installed font has \U00012f90.")
 
 

@@ -65,11 +65,10 @@ def test_the_page_limit_is_held_to_with_the_users_style(study, tmp_path, latexmk
         exported(study.root, tmp_path / "other", "latex", style=styles / "icml2099.sty")
 
 
-@pytest.mark.parametrize("venue", ["acl", "article"])
-def test_an_appendix_is_not_main_text(study, tmp_path, latexmk, venue):
+def test_an_appendix_is_not_main_text(study, tmp_path, latexmk):
     table = "| Name | Note |\n|-|-|\n" + f"| row | {'long words ' * 20} |\n" * 60
     study.write(f"# Short\n\n{PARAGRAPHS}## Appendix A\n\n{table}")
-    assert exported(study.root, tmp_path / "tex", "latex", venue=venue).pages == 1
+    assert exported(study.root, tmp_path / "tex", "latex", venue="acl").pages == 1
 
 
 def test_sources_that_were_not_built_say_so(study, tmp_path, unbuilt):

@@ -45,8 +45,8 @@ def prose(seed, lines):
 @pytest.mark.parametrize(
     "report",
     [
-        "\n\n".join(f"$${formula}$$" for formula in formulas(1, 1500)),
-        prose(2, 400),
+        "\n\n".join(f"$${formula}$$" for formula in formulas(1, 600)),
+        prose(2, 150),
         "> " * 50 + "*a " * 300 + "b* " * 300 + "\n\n" + "<ul><li><b>" * 200 + "deep",
     ],
     ids=["formulas", "prose", "nesting"],

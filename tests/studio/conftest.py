@@ -57,7 +57,8 @@ def browser():
     with sync_playwright() as playwright:
         # It can reach the studio's address and no other.
         closed = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-        yield playwright.chromium.launch(executable_path=chromium, args=closed)
+        frugal = ["--disable-gpu", "--disable-software-rasterizer", "--disable-gpu-compositing"]
+        yield playwright.chromium.launch(executable_path=chromium, args=closed + frugal)
 
 
 @pytest.fixture

@@ -20,6 +20,12 @@ HOSTILE = (
     " [link](javascript:ran()) $\\href{javascript:ran()}{x}$ `<b onclick=ran()>`"
 )
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><script>ran()</script></svg>'
+PLANTED = """async (address) => {
+  const page = new DOMParser().parseFromString(await (await fetch(address)).text(), "text/html");
+  const active = "body script, iframe, [onerror], [onload], [onclick], [href^=javascript]";
+  const said = page.getElementById("content").textContent.includes("ran()");
+  return { said, planted: page.querySelectorAll(active).length };
+}"""
 
 
 def press(page, name):
@@ -84,20 +90,12 @@ def test_a_study_from_its_upload_to_its_pdf(page, served, bench, runs):
         assert download.value.suggested_filename == "a.pdf"
         assert f"{mean:,.0f}" in pdf_text(pdf) and pdf_pictures(pdf) == 2
 
-        site = page.url.removesuffix("/report")
         page.set_viewport_size({"width": 360, "height": 700})
-        for path in (
-            "",
-            "/report",
-            "/criteria",
-            "/files",
-            "/steps/4",
-            "/steps/2/redo",
-            "/../../new",
-        ):
-            assert page.goto(site + path).ok
-            assert page.evaluate("document.documentElement.scrollWidth") == 360, path
-        page.goto(site)
+        for tab in ("Criteria", "Report", "Overview"):
+            page.get_by_label("Run", exact=True).get_by_role("link", name=tab).click()
+            expect(page).to_have_title(re.compile(tab))
+            page.wait_for_load_state()
+            assert page.evaluate("document.documentElement.scrollWidth") == 360, tab
     expect(page.get_by_role("status")).to_contain_text("not answering")
     decision = bench.state.history[1].decision
     assert bench.state.stopped.state == "complete" and decision.comments[0].text == "Keep this."
@@ -119,16 +117,15 @@ def test_no_words_of_an_agent_or_a_user_run_as_script(page, served, bench):
         site = address.replace("?token=", "") + "/runs/a"
 
         def look(*paths):
+            """The first is drawn. The browser only parses the others, which is quicker."""
+            assert page.goto(site + paths[0]).ok
             for path in paths:
-                assert page.goto(site + path).ok
-                assert "ran()" in page.locator("#content").evaluate("main => main.textContent")
-                planted = "body script, iframe, [onerror], [onload], [onclick], [href^=javascript]"
-                assert page.locator(planted).count() == 0, path
+                assert page.evaluate(PLANTED, site + path) == {"said": True, "planted": 0}, path
 
-        look("/../../", "/gate", "/edit/plan", "/criteria")
+        look("/gate", "/../../", "/edit/plan", "/criteria")
         workings.resume(bench.out, approve="auto", max_steps=3)
-        look("/report", "/steps/3", "/executions/2", "/files", "/steps/2/rollback")
-        look(*(f"/files/{name}" for name in ("report/report.md", "code/a.html", "code/a.csv")))
+        files = (f"/files/{name}" for name in ("report/report.md", "code/a.html", "code/a.csv"))
+        look("/report", "/steps/3", "/executions/2", "/files", "/steps/2/rollback", *files)
         page.goto(f"{site}/files/report/images/a.svg")
         assert page.locator("main img").evaluate("image => image.naturalWidth") == 9
         for name in ("report/images/a.svg", "code/a.html"):

@@ -11,11 +11,13 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 from exporting import pdf_pictures
+from fastapi.testclient import TestClient
 from PIL import Image
 from scripted import PLAIN, cli, wait_until
 
 import workings
-from workings.studio import guard
+from workings.studio import guard, processes
+from workings.studio.app import create_app
 from workings.studio.shelf import key
 from workings.studio.views import back, files, gate, grids, home, report, run
 
@@ -78,6 +80,14 @@ def test_a_bad_start_names_its_cause_and_keeps_no_upload(studio, runs, fields, n
     refused = studio.post("/new", data={"question": "Why?"} | fields, files=uploads or None)
     assert refused.status_code == 400 and cause in refused.text
     assert not list(runs.glob(".studio/tasks/*")) and not list(runs.glob("[!.]*"))
+
+
+def test_too_many_files_or_working_runs_are_refused(runs, monkeypatch):
+    monkeypatch.setattr(processes, "MAX_LIVE_RUNS", 0)
+    studio = TestClient(create_app(runs, "token"), base_url="http://127.0.0.1/token")
+    many = [("data", (f"{number}.csv", b"")) for number in range(1001)]
+    assert "Too many files" in studio.post("/new", data={"question": "Why?"}, files=many).text
+    assert "runs are working already" in studio.post("/new", data={"question": "Why?"}).text
 
 
 def test_nothing_outside_the_runs_folder_is_served(bench, studio, runs):

@@ -33,7 +33,8 @@ def render_pdf(manuscript: Manuscript) -> bytes:
     source = _Writer(manuscript).document()
     # Its fonts have the Greek, Cyrillic and symbols that a bare machine lacks.
     fonts = Path(str(files("matplotlib"))) / "mpl-data/fonts/ttf"
-    if lacking := _without_glyphs(manuscript.document.text, fonts):
+    drawn = set(manuscript.document.text).intersection(source)  # A link to a file is not drawn.
+    if lacking := _without_glyphs(drawn, fonts):
         manuscript.warn(f"No installed font has {lacking}. Install one that does, such as Noto.")
     with TemporaryDirectory() as folder:
         for name, content in manuscript.figures.files.items():
@@ -48,11 +49,11 @@ def render_pdf(manuscript: Manuscript) -> bytes:
             ) from None
 
 
-def _without_glyphs(text: str, fonts: Path) -> str:
+def _without_glyphs(characters: set[str], fonts: Path) -> str:
     import typst
     from matplotlib.ft2font import FT2Font
 
-    lacking = {char for char in text if char > "\xff" and char.isprintable()}
+    lacking = {char for char in characters if char > "\xff" and char.isprintable()}
     known = typst.Fonts(font_paths=[str(fonts)]).fonts() if lacking else []
     for path in (font.path for font in known):
         # A font of last resort has a mere box for every character.
