@@ -165,3 +165,11 @@ def test_status_loads_no_heavy_library(bench):
     program = "import sys, workings.cli.app, workings.cli.summary, workings; workings.status('run'); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     assert not loaded & {"numpy", "pandas", "duckdb", "httpx", "jinja2", "pydantic_ai"}
+
+
+def test_output_is_utf8_in_any_locale(bench):
+    (bench.root / "a.csv").write_text("質量\n1\n2\n")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "質量" in cli("profile", "a.csv", env=ascii_only).stdout
+    (bench.root / "r.toml").write_text('extends = "direct"\ndescription = "質量"')
+    assert "質量" in cli("recipes", "r.toml", env=ascii_only).stdout

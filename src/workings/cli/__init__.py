@@ -1,11 +1,14 @@
 """The `workings` command."""
 
 import sys
+from io import TextIOWrapper
 
 from workings.core.errors import WorkingsError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         # An agent's commonest call is spared the time that the parser takes to load.
         if sys.argv[1:3] == ["exec", "--"] and sys.argv[3:]:

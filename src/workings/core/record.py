@@ -13,8 +13,11 @@ class Record(BaseModel):
 
 def explain(error: ValidationError, most: int = 5) -> str:
     """The first few reasons for a rejection, each with the place it applies to."""
-    reasons = []
-    for problem in error.errors()[:most]:
+    reasons, problems = [], error.errors()
+    # A list whose items were rejected is also called too short, which would mislead.
+    above = {each["loc"][:depth] for each in problems for depth in range(len(each["loc"]))}
+    problems = [p for p in problems if p["type"] != "too_short" or p["loc"] not in above]
+    for problem in problems[:most]:
         place = ".".join(str(part) for part in problem["loc"])
         reason = problem["msg"].removeprefix("Value error, ")
         if problem["type"] == "extra_forbidden":
