@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar, cast, get_args
+from typing import TYPE_CHECKING, TypeVar, get_args
 
 from pydantic import JsonValue
 
@@ -77,7 +77,7 @@ class Judge(ExitStack):
         )
 
         def parse(text: str) -> JsonValue:
-            answer = cast(Answer, parse_reply(without_reasoning(text), kind))
+            answer = parse_reply(without_reasoning(text), kind)
             check(answer)
             return answer.model_dump(mode="json")
 

@@ -130,7 +130,7 @@ def _proposals(runs: Sequence[Archived], payoffs: Sequence[Payoff]) -> Iterator[
     for run in runs:
         for choice in run.choices:
             forks[choice.after].append((run, choice))
-    trials = []
+    trials: list[tuple[int, Proposal]] = []
     for after, choices in sorted(forks.items()):
         orders = Counter(choice.offered for _, choice in choices).most_common()
         usual = list(dict.fromkeys(move for order, _ in orders for move in order))
