@@ -61,10 +61,9 @@ def main():
     figures = {recipe: measure(recipe) for recipe in SCRIPTS}
     _, base_chars, base_seconds = figures["direct"]
     for recipe, (count, chars, seconds) in figures.items():
-        print(
-            f"{recipe:<7} {count:>2} calls, {chars:>6,} characters "
-            f"({chars / base_chars:.1f} times), {seconds:.1f} s of its own ({seconds / base_seconds:.1f} times)"
-        )
+        prompts = f"{chars:>6,} characters ({chars / base_chars:.1f} times)"
+        own = f"{seconds:.1f} s of its own ({seconds / base_seconds:.1f} times)"
+        print(f"{recipe:<7} {count:>2} calls, {prompts}, {own}")
     for recipe in ("direct", "study", "stages"):
         counts = (f"{level} {measure(recipe, rigor=level)[0]}" for level in LEVELS)
         print(f"{recipe} calls by rigor: {', '.join(counts)}")

@@ -173,3 +173,20 @@ def test_output_is_utf8_in_any_locale(bench):
     assert "質量" in cli("profile", "a.csv", env=ascii_only).stdout
     (bench.root / "r.toml").write_text('extends = "direct"\ndescription = "質量"')
     assert "質量" in cli("recipes", "r.toml", env=ascii_only).stdout
+
+
+@pytest.mark.parametrize(
+    ("template", "said"), [("{% if %}", "line 1"), ("{{ contrat }}", "contrat")]
+)
+def test_a_broken_prompt_is_refused_before_the_run(bench, template, said):
+    (bench.root / "mine.md").write_text(template)
+    (bench.root / "r.toml").write_text('extends = "study"\ncapabilities.write.prompt = "mine.md"')
+    with pytest.raises(WorkingsError, match=said):
+        bench.run(recipe="r.toml")
+    assert not bench.out.exists()
+
+
+def test_a_path_that_is_not_utf8_is_refused(bench):
+    (data := bench.root / os.fsdecode(b"caf\xe9.csv")).write_text("a\n1\n")
+    with pytest.raises(WorkingsError, match="Rename it"):
+        bench.run(data=data)

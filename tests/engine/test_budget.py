@@ -112,3 +112,8 @@ def test_an_unpriced_call_is_unknown_and_stops_a_capped_run(bench):
     status = bench.run(recipe="direct", max_cost=5)
     assert (status.stop_reason, status.usage.cost_usd) == ("cost", None)
     assert "tariff" in status.findings[0].message
+
+
+def test_default_caps_come_back_with_an_agent_that_can_be_held_to_them(bench):
+    assert bench.run(agent="command", approve="human").limits.cost_usd is None
+    assert workings.resume(bench.out, **bench.settings()).limits.cost_usd == 10

@@ -112,3 +112,23 @@ def test_verdicts_go_stale_but_going_back_cannot_unfreeze_a_hypothesis(bench):
     }
     bench.script.write_text(bench.script.read_text().replace(say(PROTOCOL), say(easier)))
     assert workings.resume(bench.out).hypotheses[0].exploratory
+
+
+def test_a_rule_that_a_person_changes_after_seeing_results_is_exploratory(bench):
+    study(bench)
+    workings.rollback(bench.out, "plan")
+    workings.resume(bench.out, approve="human")
+    (bench.workspace / "notes/plan.json").write_text(
+        bench.read("notes/plan.json").replace("6.0", "7.0")
+    )
+    workings.approve(bench.out)
+    assert workings.resume(bench.out, approve="auto").hypotheses[0].exploratory
+
+
+def test_feedback_on_a_finished_run_gets_a_step(bench):
+    bench.run()
+    workings.rollback(bench.out, "write", feedback="Be briefer.")
+    assert route(workings.resume(bench.out))[3:] == [("write", "done")]
+    assert "Be briefer." in bench.prompt(4)
+    workings.rollback(bench.out, 3)
+    assert len(workings.resume(bench.out).steps) == 4

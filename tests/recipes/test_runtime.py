@@ -253,3 +253,14 @@ def test_a_person_has_the_last_word_on_the_report(bench):
     assert path(workings.resume(bench.out))[3:] == ["revise"]
     workings.approve(bench.out)
     assert workings.resume(bench.out).state == "complete"
+
+
+def test_until_holds_for_the_last_stage_of_the_main_line(bench):
+    status = study(bench, {"execute": WRONG}, until="execute")
+    assert (status.state, len(status.steps)) == ("interrupted", 3)
+
+
+def test_a_pause_keeps_a_report_that_the_last_step_removed(bench):
+    status = study(bench, {"execute": WRONG, "write": "rm report/report.md; echo @fail quota"})
+    assert status.state == "unavailable"
+    assert "5.55" in bench.report

@@ -1,5 +1,6 @@
 """The stage graph: its moves, its refusals, its typed results and its shares of the budget."""
 
+import subprocess
 from itertools import pairwise
 
 import pytest
@@ -173,6 +174,24 @@ def test_a_greedy_stage_is_stopped_at_its_share(bench):
     assert bench.state.steps[4].failure.kind == "share"
     assert status.usage.cost_usd < 2.5
     assert (status.state, path(status)) == ("complete", ORDER)
+
+
+def test_a_step_cap_between_two_attempts_can_be_lifted(bench):
+    steps = {2: stage("literature", ""), 3: "echo @spend 2\n" + stage("writing")}
+    assert run(bench, steps, max_steps=3).stop_reason == "steps"
+    status = workings.resume(bench.out, max_steps=30, until="hypotheses")
+    assert path(status)[3:] == ["literature", "hypotheses"]
+
+
+@pytest.mark.parametrize("by_person", [True, False])
+def test_delivery_never_quietly_drops_an_edit_or_a_stage(bench, by_person):
+    spoil = "echo '![Gone](images/gone.png)' >> report/report.md"
+    run(bench, {9: f"{'' if by_person else spoil}\n{stage('dissemination')}"}, until="writing")
+    if by_person:
+        subprocess.run(["bash", "-c", spoil], cwd=bench.workspace, check=True)
+    status = workings.resume(bench.out, until="dissemination")
+    assert kinds(status) == {"missing_figure" if by_person else "earlier_draft"}
+    assert (bench.workspace / "report/summary.md").exists() == by_person
 
 
 def test_until_pauses_after_a_stage_and_resume_goes_on(bench):

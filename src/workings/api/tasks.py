@@ -61,6 +61,8 @@ def _existing(paths: Paths, what: str) -> tuple[str, ...]:
         path = Path(given).expanduser()
         if not path.exists():
             raise WorkingsError(f"{what} {given} does not exist. Check the path.")
+        if printable(str(path.resolve())) != str(path.resolve()):
+            raise WorkingsError(f"{what} {given} has a path that is not plain UTF-8. Rename it.")
         # A link to a file keeps the name that the user knows it by.
         found.append(str(path.resolve() if path.is_dir() else path.parent.resolve() / path.name))
     return tuple(dict.fromkeys(found))

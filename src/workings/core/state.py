@@ -12,11 +12,15 @@ from workings.core.verdicts import Judgement, Verdict
 
 
 class Stated(NamedTuple):
-    """A capability's result, as a step gave it or a person changed it after that step."""
+    """A capability's result, as a step gave it or a person changed it after that step.
+
+    `when` is the number of steps by then, undone ones included.
+    """
 
     step: int
     capability: str
     result: JsonValue
+    when: int = 0
 
 
 class State:
@@ -49,6 +53,8 @@ class State:
         self.stated = [Stated(0, name, result) for name, result in start.given.items()]
         # Each with the step after which it came.
         self.instructions: list[tuple[int, ev.Instructed]] = []
+        # Whether one has come since the last step began.
+        self.instructed = False
         self.checks: list[tuple[int, ev.Checked]] = []
         # On what the run would deliver, since the last step.
         self.final_verdicts: dict[str, Verdict] = {}
@@ -196,7 +202,7 @@ class State:
     def _apply_to_position(self, event: ev.Event) -> None:
         match event:
             case ev.StepStarted():
-                self._line[event.step] = None
+                self._line[event.step], self.instructed = None, False
                 self.restored_step, self.ordered, self.final_verdicts = None, None, {}
             case ev.GateOpened():
                 self.gate = event
@@ -228,15 +234,17 @@ class State:
         match event:
             case ev.StepFinished() if event.result is not None:
                 capability = self.history[event.step - 1].capability
-                self.stated.append(Stated(event.step, capability, event.result))
+                self.stated.append(Stated(event.step, capability, event.result, event.step))
             case ev.Amended():
-                self.stated.append(Stated(self.position, event.capability, event.result))
+                when = len(self.history)
+                self.stated.append(Stated(self.position, event.capability, event.result, when))
                 self.amendments.append(event)
                 self.version += 1
             case ev.Frozen():
                 self.freezes.append(event)
             case ev.Instructed():
                 self.instructions.append((self.position, event))
+                self.instructed = True
             case ev.Searched():
                 self.searches.append(event)
             case ev.Checked():

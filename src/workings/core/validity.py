@@ -30,7 +30,7 @@ def exploratory(state: State) -> set[str]:
     early = [
         hypothesis
         for each in state.stated
-        if each.step < seen and state.recipe.capabilities[each.capability].gives("hypotheses")
+        if each.when < seen and state.recipe.capabilities[each.capability].gives("hypotheses")
         for hypothesis in Proposing.model_validate(each.result, extra="ignore").hypotheses
     ]
     return {hypothesis.id for hypothesis in hypotheses(state) if hypothesis not in early}

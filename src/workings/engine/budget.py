@@ -29,7 +29,9 @@ def settle_limits(
 
     A cap that the user set is refused unless every agent can be held to it while it works.
     """
-    cost, tokens = settings.max_cost or earlier.cost_usd, settings.max_tokens or earlier.tokens
+    # A default that an earlier agent could not be held to comes back for one that can.
+    cost = settings.max_cost or earlier.cost_usd or Limits().cost_usd
+    tokens = settings.max_tokens or earlier.tokens or Limits().tokens
     notices = []
     for name, agent in agents:
         if agent.metering != "live" and (settings.max_cost or settings.max_tokens):

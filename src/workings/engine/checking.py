@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from workings.checks import Scene, find_check
+from workings.core.errors import WorkingsError
 from workings.core.events import Checked
 from workings.core.recipe import CheckUse
 from workings.core.steps import Step
@@ -54,6 +55,8 @@ def run_check(
         )
         run.show(f"checking: {use.name}")
         verdict = find_check(use)(scene)
+        if not isinstance(verdict, Verdict):
+            raise WorkingsError(f"{use.name} in {use.file} gave no Verdict. Mend it, then resume.")
         if run.halted or run.state.stopped:
             return None
         index = step.index if step else None

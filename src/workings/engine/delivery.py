@@ -6,6 +6,7 @@ from workings.core.scorecard import as_page, scorecard
 from workings.core.steps import StopReason
 from workings.core.verdicts import Finding
 from workings.engine.checking import run_check
+from workings.engine.deciding import take_instructions
 from workings.engine.drafts import restore_best_draft
 from workings.engine.gates import pass_gate
 from workings.engine.invoking import Means
@@ -40,6 +41,9 @@ def deliver(run: Run, reason: StopReason, means: Means) -> None:
         pass_gate(run, state.last, means, final=True)
         if (decision := state.last.final_decision) is None or decision.feedback:
             return
+    take_instructions(run)
+    if state.instructed and reason in ("finished", "stagnation"):
+        return
     if state.recipe.product == REPORT and (scores := scorecard(state)):
         place(workspace, SCORECARD, as_page(scores))
     said = any(finding.kind == "no_report" for finding in findings)

@@ -1,5 +1,7 @@
 """Choosing the best report that a run has had, and putting it back."""
 
+from itertools import pairwise
+
 from workings.core.layout import REPORT
 from workings.core.report import is_agents
 from workings.core.state import State
@@ -17,9 +19,12 @@ def restore_best_draft(run: Run) -> None:
     steps = [step for step in state.steps if state.stands(step.index)]
     if not steps or state.restored_step:
         return
-    reports = {step.index: _report(run, step) for step in steps}
+    reports = {step.index: _report(run, step.after) for step in steps}
+    if _is_edited(run, steps[-1], run.store.snapshot(run.folder.workspace)):
+        return
     finished = {reports[step.index] for step in steps if step.outcome == "done"}
-    asked = _last_turn(state)
+    edits = (a.index for a, b in pairwise(steps) if _is_edited(run, a, b.before))
+    asked = max(_last_turn(state), *edits, 0)
 
     def rank(step: Step) -> tuple[int, ...]:
         # A placeholder finding with no line condemns the whole file: it is a stub.
@@ -53,9 +58,22 @@ def _last_turn(state: State) -> int:
     return max((*instructed, *(step.index for step in state.steps if turned(step))), default=0)
 
 
-def _report(run: Run, step: Step) -> str | None:
-    """The hash of the report that a step left, if an agent wrote it."""
-    entry = run.store.entry(step.after, REPORT) if step.after else None
+def _is_edited(run: Run, step: Step, later: str) -> bool:
+    """Whether a person changed the report between the end of a step and a later snapshot."""
+    left = _report(run, step.after)
+    return left is not None and _report(run, later) not in (None, left)
+
+
+def last_report(run: Run) -> str | None:
+    """The latest report that an agent left, even if a later step has removed it."""
+    hashes = (_report(run, step.after) for step in reversed(run.state.steps))
+    found = next(filter(None, hashes), None)
+    return found and run.store.objects.get(found).decode(errors="surrogateescape")
+
+
+def _report(run: Run, snapshot: str | None) -> str | None:
+    """The hash of the report, if an agent wrote it."""
+    entry = run.store.entry(snapshot, REPORT) if snapshot else None
     if entry is None or entry.kind != "file":
         return None
     text = run.store.objects.get(entry.content).decode(errors="surrogateescape")

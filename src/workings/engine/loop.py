@@ -96,13 +96,13 @@ def _settle(run: Run, means: Means) -> bool:
 
 def _go_on(run: Run, means: Means) -> None:
     state, last = run.state, run.state.last
+    take_instructions(run)
     move = next_move(state, run.elapsed)
     if not isinstance(move, Move):
         deliver(run, move, means)
     elif last and _is_far_enough(state, last, move):
         pause_as_asked(run)
     else:
-        take_instructions(run)
         pause_if_unavailable(run, take_step(run, move, means).failure)
 
 
@@ -111,5 +111,7 @@ def _is_far_enough(state: State, last: Step, move: Move) -> bool:
     until = state.settings.until
     if until is None or state.paused_after == last.index or move.cause != "route":
         return False
-    beyond = state.recipe.onward(until)[1:]
+    beyond, own = state.recipe.onward(until)[1:], state.recipe.capabilities[until]
+    if not beyond:
+        return last.capability == until and move.capability not in (until, *own.back)
     return last.capability not in beyond and move.capability in beyond

@@ -37,8 +37,22 @@ def unfinished(state: State, reason: StopReason) -> list[Finding]:
 
 
 def loose_ends(state: State) -> list[Finding]:
-    parts = (_failed_steps(state), _owed(state), _conduct(state), _gaps_in_reading(state))
-    return list(dict.fromkeys(finding for part in parts for finding in part))
+    parts = (_failed_steps, _set_aside, _owed, _conduct, _gaps_in_reading)
+    return list(dict.fromkeys(finding for part in parts for finding in part(state)))
+
+
+def _set_aside(state: State) -> Iterator[Finding]:
+    """Work that gave way to an earlier and better report. A stage that went with it is missing."""
+    if not state.restored_step:
+        return
+    kept = {step.capability for step in state.steps if state.stands(step.index)}
+    made = (s for s in state.steps if state.recipe.capabilities[s.capability].makes)
+    lost = any(step.capability not in kept for step in made)
+    message = (
+        f"step {state.restored_step} had the best report, so its files are delivered. "
+        f"A rollback to step {state.position} brings back the later work"
+    )
+    yield _found("earlier_draft", message, "error" if lost else "warning")
 
 
 def _failed_steps(state: State) -> Iterator[Finding]:
@@ -48,6 +62,8 @@ def _failed_steps(state: State) -> Iterator[Finding]:
     for name, step in {step.capability: step for step in steps}.items():
         if step.outcome == "failed" and step.failure:
             message = f"step {step.index}, {name}, failed: {step.failure.message}"
+            if step.failure.kind == "share":
+                message += f". To give it more, redo step {step.index} and resume with a higher cap"
             yield _found("failed_step", message, "error" if step in writing else "warning")
 
 

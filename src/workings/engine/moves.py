@@ -90,14 +90,18 @@ def _wanted(state: State) -> Move | StopReason:
         return move
     required = recipe.capabilities[step.capability].required
     lacking = required and step.failure and step.capability not in state.results
-    if lacking or step.route is None or _refuted(state, step, "block"):
+    if lacking or _refuted(state, step, "block"):
         return "stagnation"
+    if step.route is None:  # A closing step came between it and its next attempt.
+        return Move(capability=step.capability)
     return Move(capability=step.route.target) if step.route.target else step.route.end
 
 
 def next_move(state: State, elapsed: float) -> Move | StopReason:
     """The wanted move if the budget allows; else a closing step on the reserve; else why not."""
     wanted, last = state.ordered or _wanted(state), state.last
+    if state.instructed and not isinstance(wanted, Move):
+        wanted = Move(capability=state.recipe.final_gate or state.recipe.writer, cause="feedback")
     if not isinstance(wanted, Move) or not (cap := exhausted(state, elapsed, wanted.capability)):
         return wanted
     closed = last and counts(last) and last.move.closing

@@ -4,11 +4,14 @@ from contextlib import suppress
 from typing import Literal
 
 from workings.core.events import RunStopped
+from workings.core.layout import REPORT
 from workings.core.steps import Failure, StopReason
 from workings.core.verdicts import Finding
 from workings.engine.calls import PROVIDER_FAILURES
-from workings.engine.reports import mark_incomplete
+from workings.engine.drafts import last_report
+from workings.engine.reports import agent_report, mark_incomplete
 from workings.engine.run import Run
+from workings.store import place
 
 
 def pause(
@@ -21,6 +24,8 @@ def pause(
     latest = run.state.last.findings if run.state.last else []
     findings = (cause, *latest)
     with suppress(OSError):  # On a full disk, recording the stop matters more.
+        if agent_report(run) is None and (earlier := last_report(run)):
+            place(run.folder.workspace, REPORT, earlier)
         findings = mark_incomplete(run, findings)
     run.record(RunStopped(state=state, stop_reason=reason, findings=findings))
 

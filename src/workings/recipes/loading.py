@@ -139,4 +139,22 @@ def _template(name: str, beside: Path) -> str:
         raise ValueError(
             f"{name} is over {MAX_TEMPLATE_CHARS:,} characters; name files in it instead"
         )
+    if not path.is_relative_to(HERE):
+        _require_sound(name, text)
     return text
+
+
+def _require_sound(name: str, template: str) -> None:
+    """A run freezes its prompts, so a fault that showed only at its step could not be mended."""
+    from jinja2 import Environment, TemplateSyntaxError, meta
+
+    def variables(text: str) -> set[str]:
+        return meta.find_undeclared_variables(Environment().parse(text))
+
+    try:
+        used = variables(template)
+    except TemplateSyntaxError as error:
+        raise ValueError(f"{name}, line {error.lineno}: {error.message}") from None
+    shipped = (path.read_text(encoding="utf-8") for path in HERE.rglob("*.md"))
+    if unknown := used and used.difference(*map(variables, shipped)):
+        raise ValueError(f"{name} uses {min(unknown)}, which no shipped template is given")
