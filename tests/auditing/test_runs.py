@@ -135,8 +135,8 @@ def test_the_baseline_agent_is_not_accused(bench, seedlings):
     status = workings.run(
         out=bench.out, question=question, data=[data], approve="auto", offline=True
     )
-    assert (status.state, status.findings) == ("complete", ())
-    assert workings.audit(bench.out).replay.perturbation == "done"
+    audit = workings.audit(bench.out)
+    assert (status.state, audit.findings, audit.replay.perturbation) == ("complete", (), "done")
 
 
 @pytest.mark.parametrize(("report", "replays"), [("good_report", 1), ("wrong_report", 0)])
