@@ -15,7 +15,7 @@ from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.records import Number, Trace
 from workings.auditing.numbers.sources import Sources
 from workings.auditing.values.numerals import read_numerals
-from workings.auditing.values.readers import read_text
+from workings.auditing.values.readers import no_collection, read_text
 from workings.auditing.workspace import Workspace
 from workings.core.errors import WorkingsError
 from workings.core.text import printable
@@ -44,6 +44,7 @@ def trace(workspace: Path, report: Path, task_text: str = "") -> Trace:
     return trace_in(Workspace(workspace), name, task_text)
 
 
+@no_collection()
 def trace_in(workspace: Workspace, name: str, task_text: str) -> Trace:
     """As `trace`, for a report that is known to be in the workspace."""
     report = workspace.root / name

@@ -34,7 +34,7 @@ SUFFIXES = TREES | TABLES | ARRAYS | TEXTS | WORKBOOKS
 
 
 @contextmanager
-def _no_collection() -> Iterator[None]:
+def no_collection() -> Iterator[None]:
     """Searching a growing heap of rows for cycles, which they never form, doubles the time."""
     enabled = gc.isenabled()
     gc.disable()
@@ -45,7 +45,7 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-@_no_collection()
+@no_collection()
 def read_sheet(path: Path, file: str) -> Sheet:
     """The values of the file at `path`, to be known as `file`. Raises WorkingsError."""
     suffix = path.suffix.lower()
