@@ -131,3 +131,8 @@ def test_code_that_checks_a_relation_gets_gentler_data(seedlings):
     audit = seedlings.compute(HONEST | {"accuracy": "0.942"}, before).replay()
     assert charged(audit) == {"accuracy": "error"}
     assert audit.numbers[0].depends_on_data
+
+
+def test_short_typed_means_are_named_when_nothing_moves(seedlings):
+    results = {"mean_height": "random.choice([7.3])", "mean_water": "random.choice([5.2])"}
+    assert charged(seedlings.compute(results).replay()).keys() == results.keys()

@@ -25,7 +25,9 @@ def studio(
 ) -> None:
     """Watch, steer and check studies in the browser."""
     if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
-        raise WorkingsError("The studio needs its extra. In the clone: pip install '.[studio]'")
+        raise WorkingsError(
+            'The studio needs an extra. In the Workings folder: pip install ".[studio]"'
+        )
     from workings.studio.server import serve
 
     with suppress(KeyboardInterrupt):

@@ -27,7 +27,7 @@ _UNBREAKABLE = re.compile(r"\S{32}(?=\S{8})")
 
 def render_pdf(manuscript: Manuscript) -> bytes:
     if not find_spec("typst"):
-        raise WorkingsError('A PDF needs the `pdf` extra. In the clone: pip install ".[pdf]"')
+        raise WorkingsError('A PDF needs an extra. In the Workings folder: pip install ".[pdf]"')
     import typst
 
     source = _Writer(manuscript).document()

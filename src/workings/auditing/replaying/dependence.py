@@ -151,7 +151,9 @@ class Dependence:
         borrowed = bool(names.all_words(cell) & _BORROWED)
         if typed.is_input:
             grave = own & names.OUTCOMES and not own & names.STEADY and digits > 1
-            return "error" if grave and not borrowed else None
+            if borrowed or not (grave or (own & names.STATISTICS and self._is_still)):
+                return None
+            return "error" if grave else "warning"
         if own & names.STATISTICS:
             chosen = digits < 3 and own & {"min", "minimum", "max", "maximum"}
             return "warning" if borrowed or chosen or abs(cell.value) == 0.01 else "error"
