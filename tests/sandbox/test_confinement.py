@@ -127,3 +127,13 @@ def test_the_macos_profile_orders_its_rules_and_quotes_paths(tmp_path):
     quoted = str(workspace.resolve()).replace('"', '\\"')
     assert rules[-3] == f'(allow file-write* (subpath "{quoted}"))'
     assert rules[-1] == f'(deny file-write* (subpath "{quoted}/data"))'
+
+
+def test_a_hidden_folder_is_hidden_from_the_agent_and_from_the_replay(bench, sandbox):
+    (answers := bench.root / "tools" / "answers").mkdir(parents=True)
+    (answers / "key").touch()
+    guarded = f"echo 'test ! -e {answers}/key && python code/means.py' > code/run.sh"
+    bench.agent(direct=f"good_code; {guarded}; workings exec -- bash code/run.sh; good_report")
+    status = bench.run(recipe="direct", expose=[answers.parent], hide=[answers])
+    assert status.state == "complete"
+    assert "Replay: reproduced" in status.evidence

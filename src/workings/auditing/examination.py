@@ -50,7 +50,7 @@ class Examination:
 
     def conclude(self, replay: Replay | None = None, more: Iterable[Finding] = ()) -> Audit:
         """The audit, given a replay if there was one, and `more` findings from other sources."""
-        replay = replay or Replay(summary=ReplaySummary(reason="it needs --replay"))
+        replay = replay or Replay(summary=ReplaySummary(reason="it needs `audit --replay`"))
         findings = [*self._file_findings(), *self._replay_findings(replay), *more]
         findings += self._unrecorded(replay)
         findings.sort(key=lambda f: (f.severity != "error", f.file or "", f.line or 0))
