@@ -34,10 +34,14 @@ def test_a_bundle_replays_once_the_run_is_gone(bench, tmp_path):
 
 def test_a_bundle_holds_no_secret_and_still_replays(bench, tmp_path, monkeypatch):
     monkeypatch.setenv("LAB_LOGIN", OURS)
+    monkeypatch.setenv("DB_PASSWORD", "correcthorse")
+    monkeypatch.setenv("LAB_ACCESS_KEY", "/Jalr+K7MDENG")
     (tmp_path / "private.txt").write_text("outside the run")
     work = f"""good_code
         echo 'key = "{SHAPED}"; print(key, "{OURS}", "db://me:hunter22@lab")' >> code/means.py
         echo "$LAB_LOGIN" | tee ~/.netrc .env code/.env notes/login.txt
+        echo '["opensesame"]' > code/credentials.json
+        echo correcthorse /Jalr+K7MDENG >> notes/login.txt
         printf '\\0\\1%s' "$LAB_LOGIN" > code/blob.bin
         ln -s {tmp_path}/private.txt code/link.txt
         workings exec -- bash code/run.sh"""
@@ -45,12 +49,25 @@ def test_a_bundle_holds_no_secret_and_still_replays(bench, tmp_path, monkeypatch
     assert OURS in (bench.out / "journal.jsonl").read_text()
     done = exported(bench.out, tmp_path / "bundle", "bundle")
     everything = b"".join(path.read_bytes() for path in done.path.rglob("*") if path.is_file())
-    for secret in (SHAPED, OURS, "hunter22", "outside the run"):
+    for secret in (
+        SHAPED,
+        OURS,
+        "hunter22",
+        "opensesame",
+        "correcthorse",
+        "/Jalr",
+        "outside the run",
+    ):
         assert secret.encode() not in everything
     manifest = json.loads((done.path / "bundle.json").read_text())
     assert set(manifest["redacted"]) == {"code/means.py", "notes/login.txt", "journal.jsonl"}
-    assert set(manifest["left_out"]) == {".env", "code/.env", "code/blob.bin"}
-    assert len(done.warnings) == 6
+    assert set(manifest["left_out"]) == {
+        ".env",
+        "code/.env",
+        "code/blob.bin",
+        "code/credentials.json",
+    }
+    assert len(done.warnings) == 7
     audit = workings.audit(done.path, replay=True, sandbox=bench.confined)
     assert audit.errors == () and all(number.executed for number in audit.numbers)
 
@@ -71,3 +88,9 @@ def test_data_can_be_left_to_its_hashes(bench, tmp_path):
     with Journal(bench.out / "journal.jsonl"), pytest.raises(WorkingsError, match="still working"):
         exported(bench.out, tmp_path / "live", "bundle")
     assert not list(tmp_path.glob(".partial-*"))
+
+
+def test_a_lone_markdown_file_does_not_bring_its_folder(tmp_path):
+    (tmp_path / "notes.md").write_text("# Notes\n")
+    with pytest.raises(WorkingsError, match="Name a run"):
+        exported(tmp_path / "notes.md", tmp_path / "out.zip", "bundle")

@@ -124,3 +124,35 @@ def test_checked_references_come_from_the_journal(bench, tmp_path, monkeypatch):
     (bench.workspace / "report/report.md").write_text(bench.report + cited)
     out = exported(bench.out, tmp_path / "tex", "latex").path
     assert "volume = {77}" in (out / "references.bib").read_text()
+
+
+REFERENCES = """
+## References
+
+1. Smith, A. (2020). On tides and plankton. Journal of Seas.
+2. {}
+3. Jones, B. (2021). On winds and waves. Journal of Seas.
+"""
+
+
+def source_of(study, tmp_path, text):
+    return (exported(study.write(text), tmp_path / "tex", "latex").path / "main.tex").read_text()
+
+
+def test_a_reference_that_cannot_be_read_is_not_lost(study, tmp_path, unbuilt):
+    source = source_of(study, tmp_path, "# T\n\nSee [2].\n" + REFERENCES.format("SciPy 1.11"))
+    assert "SciPy 1.11" in source
+    assert "Jones" in source
+
+
+def test_numbers_and_spans_keep_their_meaning(study, tmp_path, unbuilt):
+    table = '<table><tr><th colspan="2">Both</th><th>Last</th></tr><tr><td>a</td><td>b</td><td>c</td></tr></table>'
+    text = f"# T\n\n## 0.05 as the threshold\n\nScores lie in [1, 2], as in [1, 3].\n\n{table}\n"
+    source = source_of(
+        study,
+        tmp_path,
+        text + REFERENCES.format("Lee, C. (2019). On salt and ice. Journal of Seas."),
+    )
+    assert "0.05 as the threshold" in source
+    assert source.count("citep{") == 1
+    assert source[source.index("Both") : source.index("Last")].count("&") == 2

@@ -101,6 +101,10 @@ def test_nothing_outside_the_runs_folder_is_served(bench, studio, runs):
     bench.agent(write=f"good_report; {plant}; {figures}").run(max_steps=3)
     (bench.workspace / "data/b.png").symlink_to(outside / "secret.png")
     (bench.workspace / "data/c.txt").symlink_to(secret)
+    (outside / "values.json").write_text('{"k": 73.1942}')
+    (bench.workspace / "data/d.json").symlink_to(outside / "values.json")
+    with (bench.workspace / "report/report.md").open("a") as report:
+        report.write("\n\nIt is [1.0](../data/d.json#/k).\n")
     for log in ("executions/001.log", "steps/001/prompt.md"):
         (bench.out / log).unlink()
         (bench.out / log).symlink_to(secret)
@@ -115,6 +119,7 @@ def test_nothing_outside_the_runs_folder_is_served(bench, studio, runs):
     for path in ("executions/1", "steps/1", "steps/3", "report", "files/report/report.md", "export/html"):  # fmt: skip
         shown = studio.get(f"/runs/a/{path}")
         assert shown.status_code == 200 and SECRET not in shown.text and "base64" not in shown.text
+        assert "73.19" not in shown.text
     assert pdf_pictures(studio.get("/runs/a/export/pdf").content) == 0
     names = zipfile.ZipFile(io.BytesIO(studio.get("/runs/a/export/bundle").content)).namelist()
     assert [Path(name).name for name in names if re.search("/data/.", name)] == ["yields.csv"]

@@ -26,7 +26,11 @@ def holds(text: str, quote: str) -> bool:
 def as_read(markdown: str) -> str:
     """The text with each link reduced to its words."""
     lines = (
-        "".join(token.content or " " * token.type.endswith("break") for token in block.children)
+        "".join(
+            token.content or " " * token.type.endswith("break")
+            for token in block.children
+            if token.type != "html_inline"
+        )
         for block in parse(markdown)
         if block.children
     )

@@ -20,13 +20,14 @@ from workings.core.events import Event
 from workings.core.layout import NOTES, SUPPLIED
 from workings.core.record import Record
 from workings.core.text import printable
-from workings.export.redaction import Secrets
+from workings.export.redaction import REDACTED, Secrets
 from workings.sandbox.environment import find_python
 from workings.store import (
     Entry,
     Journal,
     Objects,
     RunFolder,
+    Store,
     is_live,
     place,
     read_events,
@@ -160,6 +161,11 @@ class _Packer:
         snapshots += (s for step in state.history for s in (step.before, step.after))
         for snapshot in filter(None, snapshots):
             self._carry_tree(objects, snapshot, "")
+        store = Store(history.folder.store, read_only=True)
+        supplied = store.files(state.prepared.supplied) if state.prepared else {}
+        for name in supplied.keys() - self.supplied.keys():
+            self.supplied[printable(name)] = supplied[name].content
+            self.left_out.setdefault(printable(name), "it cannot be read")
         for each in state.executions:
             if each.wrote:
                 self._rename(
@@ -182,7 +188,8 @@ class _Packer:
                 self._carry_tree(objects, entry.content, f"{path}/")
             elif entry.kind == "file" and role(path) == "code" and entry.size <= MAX_CODE_BYTES:
                 code = self._secrets.redact(objects.get(entry.content))
-                self._rename(entry.content, self._objects.put(code))
+                kept = REDACTED if _CREDENTIALS.fullmatch(path) else code
+                self._rename(entry.content, self._objects.put(kept))
         self._rename(digest, self._objects.put(self._rewritten(listing)))
 
     def _carry_journal(self, path: Path) -> None:

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from workings.auditing import Study
 from workings.auditing.page import render_page
 from workings.core.errors import WorkingsError
-from workings.core.layout import SUPPLIED
+from workings.core.layout import REPORT, SUPPLIED
 from workings.core.record import Record
 from workings.core.text import printable
 from workings.export.bundle import write_bundle
@@ -112,8 +112,9 @@ def _zip(path: Path, fill: Callable[[zipfile.ZipFile], None]) -> None:
 
 
 def _bundle(study: Study, path: Path, options: Options) -> Exported:
-    if not study.workspace.path(study.report):
-        raise WorkingsError(f"{study.workspace.root} has no {study.report}. Name a study.")
+    # A Markdown file's folder may hold anything, and is not packed for its sake.
+    if study.report != REPORT or not study.workspace.path(REPORT):
+        raise WorkingsError(f"{study.workspace.root} has no {REPORT}. Name a run or a workspace.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
         (root := Path(scratch, "bundle")).mkdir()

@@ -22,8 +22,9 @@ _MAX_LIST_DEPTH, _ROWS_AT_ONCE, _CHARS_TO_A_COLUMN = 4, 30, {1: 95, 2: 52}
 _COMMANDS = {"strong": "textbf", "em": "emph", "s": "struck"}
 _COMMANDS |= {"sub": "textsubscript", "sup": "textsuperscript"}
 _SECTIONS = ("section", "subsection", "subsubsection")
-_NUMBERED = re.compile(r"\s*(\d{1,2}(?:\.\d{1,2}){0,2})\.?\s+")
+_NUMBERED = re.compile(r"\s*([1-9]\d?(?:\.\d{1,2}){0,2})\.?\s+")
 _CITED = re.compile(r"\[(\d{1,3}(?: ?[,–-] ?\d{1,3})*)\]")
+_INTERVAL = re.compile(r"(?:\b(?:(?:lies?|falls?) in|within|range|interval|CI)|[∈=])(?: of)?\W*$")
 _BACK_MATTER = re.compile(r"\W*(?:\w\W+)?(?:appendi|supplementary|acknowledg)", re.I)
 
 
@@ -33,7 +34,10 @@ def render_latex(
     """The sources by path. Under any `name` but main.tex, the other files begin with its stem."""
     prefix = "" if name == "main.tex" else re.sub("[^A-Za-z0-9]+", "-", name[:-4]) + "-"
     parts, entries = manuscript.parts(), read_entries(manuscript)
-    writer = _Writer(manuscript, venue, prefix, entries)
+    whole = _are_all_read(parts.body, entries)
+    if not whole:
+        manuscript.warn("The reference list is kept as text, since not every entry could be read.")
+    writer = _Writer(manuscript, venue, prefix, entries if whole else [])
     texts = {
         "title": writer.inline(parts.title.children) if parts.title else "Report",
         "running": escape(
@@ -88,6 +92,13 @@ def _without(pattern: re.Pattern[str], node: Node) -> str | None:
     for leaf in (leaf for leaf in node.walk() if leaf.tag in ("text", "code", "maths")):
         leaf.value, left = leaf.value[left:], max(0, left - len(leaf.value))
     return found[1]
+
+
+def _are_all_read(blocks: list[Node], entries: list[Entry]) -> bool:
+    """Whether BibTeX can take the list's place and lose none of its items."""
+    kept, _ = _without_entries(blocks, {entry.line for entry in entries})
+    before, after = (sum(n.tag == "li" for b in each for n in b.walk()) for each in (blocks, kept))
+    return before - after <= len(entries)
 
 
 def _without_entries(blocks: list[Node], lines: set[int]) -> tuple[list[Node], int | None]:
@@ -162,10 +173,15 @@ class _Writer:
 
     def _inline_text(self, node: Node) -> str:
         pieces = _CITED.split(node.value)
-        return "".join(self._cite(p) if at % 2 else escape(p) for at, p in enumerate(pieces))
+        return "".join(
+            self._cite(piece, pieces[at - 1]) if at % 2 else escape(piece)
+            for at, piece in enumerate(pieces)
+        )
 
-    def _cite(self, numbers: str) -> str:
-        """[0, 1] is an interval unless the reference list has every number in it."""
+    def _cite(self, numbers: str, before: str) -> str:
+        """[1, 2] is an interval if it is called one, or the reference list lacks a number in it."""
+        if _INTERVAL.search(before[-40:]) and not numbers.isdigit():
+            return escape(f"[{numbers}]")
         spans = ([int(end) for end in re.split("[–-]", part)] for part in numbers.split(","))
         keys = [self._keys.get(str(n), "") for span in spans for n in range(span[0], span[-1] + 1)]
         return rf"\citep{{{','.join(keys)}}}" if keys and all(keys) else escape(f"[{numbers}]")

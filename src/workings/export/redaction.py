@@ -26,10 +26,8 @@ class Secrets:
 
     def __init__(self, names: Iterable[str]) -> None:
         named = {*names, *filter(_SECRET_NAME.search, os.environ)}
-        values = (os.environ.get(name, "").strip() for name in named)
-        # A path, a number or a plain word is a setting, and may well stand in a result.
-        usual = re.compile(r"/.*|[\d.]+|[a-z]{1,15}")
-        kept = {v for v in values if len(v) >= _LEAST_CHARS and not usual.fullmatch(v)}
+        values = {name: os.environ.get(name, "").strip() for name in named}
+        kept = {v for n, v in values.items() if len(v) >= _LEAST_CHARS and not _is_setting(n, v)}
         spellings = {s for v in kept for s in (os.fsencode(v), json.dumps(v)[1:-1].encode())}
         own = map(re.escape, sorted(spellings, key=len, reverse=True))
         self._patterns = [re.compile(pattern) for pattern in (*own, *_SHAPES)]
@@ -41,6 +39,12 @@ class Secrets:
 
     def occur_in(self, content: bytes) -> bool:
         return any(pattern.search(content) for pattern in self._patterns)
+
+
+def _is_setting(name: str, value: str) -> bool:
+    """A path, a number or a plain word may well stand in a result, unless it is a password."""
+    plain = re.fullmatch(r"[\d.]+|[a-z]{1,15}", value) and not re.search("PASSW|SECRET", name, re.I)
+    return bool(plain) or (value.startswith("/") and os.path.lexists(value))
 
 
 def _replacement(found: re.Match[bytes]) -> bytes:

@@ -149,7 +149,10 @@ class _Builder:
             elif name == "br":
                 self._add("br")
             elif name in _HTML and piece[1] != "/":
+                row = self.path[-1]
                 self._open(_HTML[name])
+                span = re.search(r"colspan=\W?(\d{1,2})", piece) if name in ("td", "th") else None
+                row.children += (Node(_HTML[name]) for _ in range(1, int(span[1]) if span else 1))
             elif name in _HTML:
                 places = (at for at, node in enumerate(self.path) if node.tag == _HTML[name])
                 if (last := max(places, default=0)) >= floor:

@@ -2,6 +2,7 @@
 
 import os
 import stat
+from os.path import realpath
 from pathlib import Path
 from typing import BinaryIO
 
@@ -42,6 +43,5 @@ def tail(root: Path, path: Path, most: int) -> str:
 class Sealed(Workspace):
     """An audit may read supplied data that is linked from elsewhere. The studio serves none."""
 
-    def path(self, file: str) -> Path | None:
-        path = super().path(file)
-        return path if path and path.resolve().is_relative_to(self.root) else None
+    def holds(self, file: str) -> bool:
+        return super().holds(file) and Path(realpath(self.root / file)).is_relative_to(self.root)

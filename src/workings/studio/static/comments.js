@@ -33,11 +33,19 @@ for (const button of [offer, document.getElementById("add-comment")]) {
   button.addEventListener("click", addComment);
 }
 
+const written = () =>
+  [...document.querySelectorAll("#revise textarea")].some((box) => box.value.trim());
+
 // Approving would drop whatever was written for a revision.
 document.querySelector("form[action$='/approve']").addEventListener("submit", (event) => {
-  const written = [...document.querySelectorAll("#revise textarea")].some((box) => box.value.trim());
-  if (written && !confirm("Approve, and drop the feedback that you wrote?")) {
+  if (written() && !confirm("Approve, and drop the feedback that you wrote?")) {
     event.preventDefault();
     event.stopPropagation();
   }
+});
+
+// So would following a link, so links open beside the gate.
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href]:not([href^='#'])");
+  if (link && written()) link.target = "_blank";
 });
