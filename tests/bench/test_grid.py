@@ -224,3 +224,27 @@ def test_the_baseline_agent_on_a_real_question(farm, shared):
     answer = json.loads(farm.read("deliverable/answer.json"))
     assert "`SES`" in answer["hypothesis"] and "BA DEGREE COMPLETED" in answer["hypothesis"]
     assert answer["workflow"] and "../outputs" not in str(answer)
+
+
+def test_a_zero_for_want_of_an_answer_says_why(farm, judge):
+    researchclaw(farm.checkout)
+    done = farm.run(*farm.script("echo 529 overloaded >&2; exit 1"), *judge.flags)
+    assert done.json["cells"][0]["score"] == 0
+    assert "529 overloaded" in done.json["cells"][0]["problem"]
+
+
+def test_calls_of_unknown_cost_stop_a_capped_grid(farm):
+    researchclaw(farm.checkout)
+    source = """from workings.agents import Reply
+from workings.core.budget import Usage
+class Agent:
+    metering, priced, trusted = "live", True, False
+    def __init__(self, choice): pass
+    def work(self, call):
+        call.harness.spend(Usage(output_tokens=9, cost_usd=None))
+        return Reply("Done.")
+"""
+    write(farm.root, {"unpriced.py": source})
+    done = farm.run("--agent", "unpriced.py", "--seeds", 2, "--jobs", 1, "--max-total", 50)
+    assert states(done) == ["unjudged", "pending"]
+    assert "has no price" in done.stderr

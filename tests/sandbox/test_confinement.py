@@ -137,3 +137,17 @@ def test_a_hidden_folder_is_hidden_from_the_agent_and_from_the_replay(bench, san
     status = bench.run(recipe="direct", expose=[answers.parent], hide=[answers])
     assert status.state == "complete"
     assert "Replay: reproduced" in status.evidence
+
+
+def test_an_editable_install_does_not_uncover_a_hidden_folder(bench, sandbox):
+    (checkout := bench.root / "checkout").mkdir()
+    (checkout / "answers.txt").write_text("42")
+    venv.create(env := checkout / ".venv", symlinks=True)
+    (site,) = env.glob("lib/*/site-packages")
+    (site / "editable.pth").write_text(str(checkout))
+    (site / "mine.py").touch()
+    bench.agent(
+        direct=f"cat {checkout}/answers.txt > seen; python -c 'import mine' && echo ran >> seen"
+    )
+    bench.run(recipe="direct", python=env / "bin/python", hide=[checkout])
+    assert bench.read("seen") == "ran\n"

@@ -39,6 +39,7 @@ class CellStatus(Record):
     isolation: Isolation | None = None
     charged_usd: float = Field(exclude=True)
     owed_usd: float = Field(exclude=True)
+    unpriced: bool = Field(False, exclude=True)
     conditions: dict[str, str] = Field(default_factory=dict, exclude=True)
 
     @property
@@ -87,6 +88,8 @@ def cell_status(cell: Cell, grid: Grid) -> CellStatus:
     standing = _standing(state, score, problem, judged=method is not None)
     if score and score.value is None:
         known["problem"] = next((draw.note for draw in score.draws if draw.value is None), None)
+    elif score and score.value == 0:  # A zero that the set-up caused must not pass for a result.
+        known["problem"] = score.draws[0].note or None
     return CellStatus(
         state="running"
         if standing != "scored" and (working or is_live(cell.run.journal))
@@ -98,6 +101,7 @@ def cell_status(cell: Cell, grid: Grid) -> CellStatus:
         judge_usage=sum(calls, Usage(cost_usd=0.0)),
         isolation=state.isolation,
         charged_usd=spent + judged,
+        unpriced=state.usage.cost_usd is None and state.usage.tokens > 0 and not state.priced_usd,
         owed_usd=max(run_cap - state.priced_usd, 0) + max(judge_cap - judged, 0),
         conditions=conditions(state, score, free=grid.arms[cell.arm].free),
         **known,

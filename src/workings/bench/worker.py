@@ -82,7 +82,8 @@ def _advance(cell: Cell, grid: Grid) -> None:
         raise WorkingsError(next(map(str, state.stopped.findings), "") if state.stopped else "")
     if state.unpriced and state.settings.max_cost and state.stopped.stop_reason == "cost":
         raise WorkingsError(
-            "A call had no known price, so the run was stopped short of its budget."
+            "A call had no known price, so the run was stopped short of its budget. "
+            f"To start the cell afresh, delete {cell.root}."
         )
     method, earlier = benchmark.method(grid.judging), read_score(cell.run, state)
     if earlier and earlier.method == method and earlier.value is not None:
@@ -93,7 +94,9 @@ def _advance(cell: Cell, grid: Grid) -> None:
     answered = benchmark.deliver(as_work(state))
     if method is None:
         return
-    draws = [Draw(value=0, note="The run left no answer.")]
+    failure = state.last and state.last.failure
+    why = f" Its last step failed: {clip(failure.message, 300)}" if failure else ""
+    draws = [Draw(value=0, note=f"The run left no answer.{why}")]
     if answered:
         draws = _draws(benchmark, as_work(state), method, Judge(grid.judging, cell.run.root))
     values = [draw.value for draw in draws if draw.value is not None]

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +33,7 @@ _PASSED = (
     "REQUESTS_CA_BUNDLE",
     "PIP_CERT",
 )
+_LIBRARY = re.compile(r"/lib(?:64)?/python3")
 _DESCRIBE = (
     "import json, sys; "
     "print(json.dumps([sys.executable, '%d.%d' % sys.version_info[:2], sys.path]))"
@@ -88,9 +91,18 @@ def prepare_environment(env: Path, chosen: str | None) -> None:
         (env / "bin" / name).symlink_to(real)
 
 
-def python_sandbox(workspace: Path, home: Path, env: Path, chosen: str | None) -> Sandbox:
+def python_sandbox(
+    workspace: Path, home: Path, env: Path, chosen: str | None, hide: Sequence[str] = ()
+) -> Sandbox:
     """A workspace with read-only supplied files, a home, and a prepared environment to read."""
     python = find_python(chosen)
+    # An editable install puts its whole checkout on the search path.
+    importable = (
+        path
+        for path in python.search_path
+        if not workspace.is_relative_to(path)
+        and (_LIBRARY.search(str(path)) or not any(map(path.resolve().is_relative_to, hide)))
+    )
     place(home, "tmp/.keep", "")
     return Sandbox(
         cwd=workspace,
@@ -111,20 +123,20 @@ def python_sandbox(workspace: Path, home: Path, env: Path, chosen: str | None) -
             env,
             *(workspace / name for name in SUPPLIED),
             *program_paths(python.executable),
-            *(path for path in python.search_path if not workspace.is_relative_to(path)),
+            *importable,
         ),
-        hidden=(Path.home(),),
+        hidden=(Path.home(), *map(Path, hide)),
     )
 
 
 def run_sandbox(folder: RunFolder, state: State, *, confined: bool) -> Sandbox:
     """Where a run's agents and experiments work. Its environment must have been prepared."""
     settings, task = state.settings, state.task
-    base = python_sandbox(folder.workspace, folder.home, folder.env, settings.python)
+    base = python_sandbox(folder.workspace, folder.home, folder.env, settings.python, settings.hide)
     linked = state.prepared.linked if state.prepared else ()
     # A task's folder may hold its answers, and may sit under a system folder such as /opt.
     beside = {Path(source).parent for source in (*task.data, *task.papers)}
-    answers = (*(path for path in beside if len(path.parts) > 2), *map(Path, settings.hide))
+    answers = (path for path in beside if len(path.parts) > 2)
     return Sandbox(
         cwd=base.cwd,
         env={**base.env, **{n: os.environ[n] for n in settings.pass_env if n in os.environ}},

@@ -53,9 +53,8 @@ def set_stage(study: Study, conditions: Conditions, root: Path) -> Sandbox:
         env = run.folder.env if (run.folder.env / "bin/python").exists() else env
     if not env.exists():
         prepare_environment(env, python)
-    base = python_sandbox(copy, home, env, python)
+    base = python_sandbox(copy, home, env, python, run.state.settings.hide if run else ())
     exposed = map(Path, run.state.settings.expose if run else ())
-    hidden = map(Path, run.state.settings.hide if run else ())
     readable = (*base.readable, *linked, *exposed)
     covered = any(path.is_relative_to(original) for path in (root, *readable, *own_paths()))
     return replace(
@@ -64,7 +63,7 @@ def set_stage(study: Study, conditions: Conditions, root: Path) -> Sandbox:
         confined=conditions.confined,
         network=False,
         readable=readable,
-        hidden=(*base.hidden, *hidden, run.folder.root if run else original),
+        hidden=(*base.hidden, run.folder.root if run else original),
         # For code that spells the workspace's path in pieces, which rewriting does not catch.
         mounts={} if covered else {original: copy},
     )

@@ -33,7 +33,7 @@ _NEAREST = 1e-9
 _COUNT = "from datasets import load_from_disk; print(load_from_disk('data/test').num_rows)"
 # How an evaluator ends at a bad submission. Any other failure may be the machine's.
 _REJECTION = re.compile(
-    r"^(?:[\w.]*(?:Value|Type|Key|Index|Attribute|Assertion|Syntax|Parser|EmptyData|Decode)Error\b"
+    r"^(?:[\w.]*(?:Value|Key|Index|Assertion|Syntax|Parser|EmptyData|Decode)Error\b"
     r"|evaluate\.py: error:)",
     re.MULTILINE,
 )
