@@ -16,6 +16,7 @@ from workings.sandbox import Sandbox, by_line
 from workings.sandbox.executions import Executor, discard
 from workings.sandbox.process import Output
 
+_LINES_A_SECOND = 100
 _ACTIVITY_CHARS = 200
 
 
@@ -34,6 +35,7 @@ class StepHarness:
         sandbox = replace(sandbox, network=not run.state.settings.offline)
         self._executor = Executor(run.folder, run.store, run.state, sandbox, run.record)
         self._searcher = Searcher(run)
+        self._shown = (0, 0)
         self._last_sign = time.monotonic()
         self._stalled = False
 
@@ -46,7 +48,11 @@ class StepHarness:
         self._last_sign, self._stalled = time.monotonic(), False
 
     def activity(self, text: str = "") -> None:
-        self._last_sign = time.monotonic()
+        self._last_sign = now = time.monotonic()
+        second, lines = self._shown
+        self._shown = (int(now), (lines if second == int(now) else 0) + bool(text))
+        if self._shown[1] > _LINES_A_SECOND:  # Nobody can read them, and the transcript has them.
+            return
         if line := " ".join(printable(clip(text, _ACTIVITY_CHARS)).split()):
             self.run.show(line)
 
