@@ -1,9 +1,9 @@
 """`--help` and `status`, against the bare import of typer, rich and pydantic. Target: 3 times."""
 
+import shutil
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -19,8 +19,8 @@ def seconds(*arguments):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as scratch, tarfile.open(STORED) as stored:
-        stored.extractall(scratch, filter="data")
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.unpack_archive(STORED, scratch)
         commands = {
             "imports": ("-c", "import typer, rich.console; from pydantic import BaseModel"),
             "--help": ("-m", "workings", "--help"),

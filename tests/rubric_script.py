@@ -57,7 +57,7 @@ json.dump({"difference": m["south"]["mean_yield"] - m["north"]["mean_yield"]}, o
 ADD_GAP = f"""printf %s {shlex.quote(GAP_CODE)} > code/gap.py
 echo 'python code/gap.py' >> code/run.sh
 workings exec -- bash code/run.sh
-printf '\\nThe difference between the plots is [2.30](../outputs/gap.json#/difference).\\n' >> report/report.md
+grep -q gap.json report/report.md || printf '\\nThe difference between the plots is [2.30](../outputs/gap.json#/difference).\\n' >> report/report.md
 """
 GAP_MET = opinion("C2", quote="The difference between the plots is 2.30", file="outputs/gap.json")
 GAP_UNMET = {"criterion": "C2", "verdict": "unmet", "gap": "The plots are never compared."}

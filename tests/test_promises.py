@@ -2,7 +2,7 @@
 
 import inspect
 import json
-import tarfile
+import shutil
 from pathlib import Path
 
 import pytest
@@ -102,8 +102,7 @@ def holds(now, then):
 @pytest.fixture
 def stored(bench):
     """A scripted `study`, of format 1, that waits at its last gate. Beside it is its status then."""
-    with tarfile.open(FIXTURES / "run-format-1.tar.xz") as archive:
-        archive.extractall(bench.root, filter="data")
+    shutil.unpack_archive(FIXTURES / "run-format-1.tar.xz", bench.root)
     return bench
 
 

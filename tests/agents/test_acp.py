@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 import sys
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from workings.agents import create_agent
 from workings.core.budget import Usage
 from workings.core.settings import AgentChoice
 
-SCRIPTED = f"exec {sys.executable} -I -S {Path(__file__).with_name('scripted_acp.py')}"
+SCRIPTED = shlex.join(
+    ["exec", sys.executable, "-I", "-S", str(Path(__file__).with_name("scripted_acp.py"))]
+)
 
 
 @pytest.fixture

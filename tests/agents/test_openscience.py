@@ -1,6 +1,7 @@
 """The openscience adapter, on a stand-in that prints what the real program has printed."""
 
 import json
+import shlex
 import sys
 
 import pytest
@@ -102,5 +103,5 @@ def test_it_is_ended_at_the_providers_first_failure(tmp_path, monkeypatch):
     with ModelServer(turns(OUTAGE)) as server:
         cli = StandIn("openscience", tmp_path, monkeypatch, model="m", base_url=server.serve())
         (tmp_path / "retry.py").write_text(RETRY_FOR_EVER)
-        reply = cli.work(f"exec {sys.executable} -I -S retry.py")
+        reply = cli.work(f"exec {shlex.quote(sys.executable)} -I -S retry.py")
     assert (kind(reply), len(server.requests)) == ("outage", 1)

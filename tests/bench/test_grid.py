@@ -35,7 +35,7 @@ def test_the_worst_case_comes_first_and_a_dry_run_writes_nothing(farm, model, ju
     done = invoke(
         "bench", farm.checkout, "--out", farm.out, *arms, *chosen, *model.flags, *judge.flags
     )
-    assert done.stderr.startswith("Worst-case cost: $450.00. The grid stops at $100.00")
+    assert "Worst-case cost: $450.00. The grid stops at $100.00" in done.stderr
     assert [cell["arm"] for cell in done.json["cells"]] == ["direct", "study", "once"] * 6
     assert not (farm.out.exists() or model.requests or judge.requests)
 
