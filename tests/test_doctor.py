@@ -1,6 +1,7 @@
 """`workings doctor`, with a PATH and a home of its own, so that it finds only stand-ins."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import sys
@@ -98,7 +99,14 @@ def test_an_agent_is_tried_inside_the_sandbox(machine, sandbox):
 
 
 def test_an_acp_agent_is_greeted_and_a_cap_that_it_cannot_keep_fails(machine):
-    flags = ("--agent", "acp", "--agent-command", f"python {ACP} plain", "--max-cost", 5)
+    flags = (
+        "--agent",
+        "acp",
+        "--agent-command",
+        shlex.join(["python", str(ACP), "plain"]),
+        "--max-cost",
+        5,
+    )
     code, parts = machine.parts(*flags, "--no-sandbox")
     assert (code, parts["agent acp"]["version"]) == (1, "Scripted 1.2.3")
     assert "--max-cost cannot be enforced" in parts["run"]["message"]
