@@ -150,3 +150,8 @@ def test_the_command(sheet, tmp_path):
     assert json.loads(done.stdout)["arms"][1]["arm"] == "né"
     done = cli("compare", file, "--baseline", "old")
     assert (done.returncode, "There is no arm 'old'. Use base" in done.stderr) == (2, True)
+
+
+def test_shares_of_a_large_test_set_tie_exactly():
+    first, second, third = (paired.rational(right / 1501) for right in (700, 701, 702))
+    assert second - first == third - second == Fraction(1, 1501)

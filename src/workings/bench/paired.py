@@ -15,7 +15,7 @@ _LARGEST_SUM = 2**62
 
 def rational(score: float) -> Fraction:
     """The number that a score stands for: 0.1 + 0.2 is 3/10, and a third is 1/3."""
-    simple = Fraction(score).limit_denominator(10**3)
+    simple = Fraction(score).limit_denominator(10**6)
     return simple if math.isclose(simple, score, rel_tol=1e-14) else Fraction(repr(score))
 
 
