@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Argument, Option
 
 from workings.cli.options import Json
 
@@ -32,7 +32,7 @@ def compare(
         draw(comparison, plot)
     show_comparison(comparison, as_json=as_json)
     if as_json:
-        echo(comparison.model_dump_json(indent=2).encode())
+        print(comparison.model_dump_json(indent=2))
 
 
 def archive(
@@ -54,6 +54,6 @@ def archive(
     report = weigh(*refresh(folder, rebuild=rebuild))
     show_archive(report, stderr=as_json or bool(steer))
     if steer:
-        echo(steering(report, steer).encode(), nl=False)
+        print(steering(report, steer), end="")
     if as_json:
-        echo(report.model_dump_json(indent=2).encode())
+        print(report.model_dump_json(indent=2))

@@ -5,8 +5,6 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from typer import echo
-
 from workings.bench.benchmarks import open_benchmark
 from workings.bench.cells import CellStatus, survey
 from workings.bench.comparison import Comparison
@@ -113,5 +111,5 @@ def show_grid(folder: GridFolder, grid: Grid, *, as_json: bool, capped: int = 0)
             cells=cells,
             comparison=comparison,
         )
-        echo(status.model_dump_json(indent=2).encode())
+        print(status.model_dump_json(indent=2))
     return 0 if finished else 4 if states["unavailable"] else 1

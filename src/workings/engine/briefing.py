@@ -16,10 +16,15 @@ _FILES_NAMED = 8
 _STEPS_RECALLED = 6
 
 
+def _last_counted(state: State) -> Step | None:
+    """A step that takes up an interrupted one is told what that one was."""
+    return next(filter(counts, reversed(state.steps)), None)
+
+
 def problems(state: State) -> list[str]:
     """What is left wrong, errors first. Findings that need an answer are listed apart."""
     found = [each for each in open_problems(state) if each.kind != "unanswered_finding"]
-    step = next(filter(counts, reversed(state.steps)), None)
+    step = _last_counted(state)
     if step is None or not state.stands(step.index):
         return list(map(str, found))
     # At a person's gate the critics advise the person, who says what to pass on.
@@ -54,8 +59,7 @@ def owed(state: State, name: str) -> dict[str, str]:
 
 
 def brief(state: State, store: Store, move: Move) -> dict[str, object]:
-    # A step that takes up an interrupted one is told what that one was.
-    name, last = move.capability, next(filter(counts, reversed(state.steps)), None)
+    name, last = move.capability, _last_counted(state)
     findings, obligations = owed(state, name), open_demands(state, "obligation")
     route = last.route if last and move.cause == "route" else None
     sent = route and route.proposed == name and not route.refusal

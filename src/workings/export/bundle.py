@@ -155,13 +155,13 @@ class _Packer:
 
     def add_history(self, history: History) -> None:
         """The journal, the logs, every snapshot's list of files, and the code that was executed."""
-        state, objects = history.state, Objects(history.folder.store / "objects", read_only=True)
+        store = Store(history.folder.store, read_only=True)
+        state, objects = history.state, store.objects
         snapshots = [state.prepared.supplied if state.prepared else None]
         snapshots += (s for ran in state.executions for s in (ran.before, ran.after))
         snapshots += (s for step in state.history for s in (step.before, step.after))
         for snapshot in filter(None, snapshots):
             self._carry_tree(objects, snapshot, "")
-        store = Store(history.folder.store, read_only=True)
         supplied = store.files(state.prepared.supplied) if state.prepared else {}
         for name in supplied.keys() - self.supplied.keys():
             self.supplied[printable(name)] = supplied[name].content

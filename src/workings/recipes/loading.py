@@ -1,6 +1,7 @@
 """Reading a recipe from TOML."""
 
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -146,15 +147,23 @@ def _template(name: str, beside: Path) -> str:
 
 def _require_sound(name: str, template: str) -> None:
     """A run freezes its prompts, so a fault that showed only at its step could not be mended."""
-    from jinja2 import Environment, TemplateSyntaxError, meta
-
-    def variables(text: str) -> set[str]:
-        return meta.find_undeclared_variables(Environment().parse(text))
+    from jinja2 import TemplateSyntaxError
 
     try:
-        used = variables(template)
+        used = _variables(template)
     except TemplateSyntaxError as error:
         raise ValueError(f"{name}, line {error.lineno}: {error.message}") from None
-    shipped = (path.read_text(encoding="utf-8") for path in HERE.rglob("*.md"))
-    if unknown := used and used.difference(*map(variables, shipped)):
+    if unknown := used and used - _shipped_variables():
         raise ValueError(f"{name} uses {min(unknown)}, which no shipped template is given")
+
+
+def _variables(template: str) -> set[str]:
+    from jinja2 import Environment, meta
+
+    return meta.find_undeclared_variables(Environment().parse(template))
+
+
+@cache
+def _shipped_variables() -> set[str]:
+    templates = (path.read_text(encoding="utf-8") for path in HERE.rglob("*.md"))
+    return {name for template in templates for name in _variables(template)}
