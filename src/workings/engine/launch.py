@@ -112,11 +112,8 @@ def start(
 
 
 def _require_vacant(folder: RunFolder) -> None:
-    """A journal that died before its first line is no run, and its folder can be used again."""
-    if folder.journal.is_file():
-        with folder.journal.open("rb") as file:
-            if file.readline().endswith(b"\n"):
-                raise _taken(folder)
+    if folder.has_begun:
+        raise _taken(folder)
     if folder.root.is_file() or any(path != folder.journal for path in folder.root.glob("*")):
         raise WorkingsError(f"{folder.root} is not empty. Give --out a new or empty folder.")
 

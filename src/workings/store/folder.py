@@ -28,6 +28,14 @@ class RunFolder:
         return self.root / "journal.jsonl"
 
     @property
+    def has_begun(self) -> bool:
+        """A journal that died before the end of its first line is no run."""
+        if not self.journal.is_file():
+            return False
+        with self.journal.open("rb") as file:
+            return file.readline().endswith(b"\n")
+
+    @property
     def workspace(self) -> Path:
         return self.root / "workspace"
 

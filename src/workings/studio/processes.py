@@ -28,11 +28,9 @@ class Processes:
     def start(self, task: Path, folder: RunFolder, settings: Mapping[str, str]) -> None:
         """Returns once the run is in its journal. `settings` are named as their flags are."""
 
-        def begun() -> bool:
-            return folder.journal.is_file() and b"\n" in folder.journal.read_bytes()
-
         config = [f"--config={self._config}"] if self._config else []
-        self._launch(folder, ["run", str(task), f"--out={folder.root}", *config], settings, begun)
+        words = ["run", str(task), f"--out={folder.root}", *config]
+        self._launch(folder, words, settings, lambda: folder.has_begun)
 
     def resume(self, folder: RunFolder, settings: Mapping[str, str]) -> None:
         length = folder.journal.stat().st_size
