@@ -4,8 +4,8 @@ import shutil
 import pytest
 from agents.adapters import CODEX_PLAIN
 from agents.stand_in import StandIn, install, kind, link_or_copy, printing
-from agents.trial import ANALYSE, DONE, TOOLS, WRITE, Trial
-from model_server import ModelServer, Tool, turns
+from agents.trial import ANALYSE, DONE, GATED, TOOLS, WRITE, Trial
+from model_server import ModelServer, Refuse, Tool, turns
 
 from workings.core.budget import Usage
 
@@ -95,6 +95,23 @@ def test_a_cap_on_a_model_without_a_price_is_refused_before_any_call(trial):
     assert trial.run(max_cost=3)[0] == 2
     assert "tariff" in trial.stderr
     assert trial.server.requests == []
+
+
+def effort(request):
+    return request.body["reasoning"].get("effort")
+
+
+def test_only_a_routine_step_is_given_the_least_reasoning(trial):
+    trial.run(GATED, rigor="standard")
+    assert list(map(effort, trial.server.requests)) == ["low", None]
+
+
+def test_a_model_that_refuses_an_effort_is_asked_again_without_one(trial):
+    refusal = Refuse(400, "'reasoning.effort' is not supported.", "invalid_request_error")
+    trial.server.script = lambda request: refusal if effort(request) else DONE
+    _, status = trial.run(GATED, rigor="standard", approve="human")
+    assert list(map(effort, trial.server.requests)) == ["low", None]
+    assert [step["outcome"] for step in status["steps"]] == ["done"]
 
 
 def test_an_experiment_outlasts_the_wait_of_the_tool(trial):

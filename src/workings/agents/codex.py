@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from workings.agents.access import Access
@@ -18,6 +20,7 @@ from workings.store.files import place, remove, vacate
 
 _API = "https://api.openai.com/v1"
 _TOKEN_VARIABLE = "WORKINGS_MODEL_TOKEN"
+_ABOUT_EFFORT = re.compile(r"effort|reasoning|thinking", re.I)
 _FEATURES_OFF = (
     *("apps", "plugins", "hooks", "goals", "image_generation", "shell_snapshot"),
     *("daemon_auto_start", "enable_request_compression", "unbounded_connection_retries"),
@@ -67,8 +70,17 @@ class Codex:
         return continued(call, self._attempt)
 
     def _attempt(self, call: Call) -> tuple[Reply, bool]:
+        reply, answered = self._run(call)
+        # Codex asks any model for the effort, and one that does not reason may refuse the request.
+        refused = reply.failure and not answered and _ABOUT_EFFORT.search(reply.failure.message)
+        if call.light and refused:
+            return self._run(replace(call, light=False))
+        return reply, answered
+
+    def _run(self, call: Call) -> tuple[Reply, bool]:
         command = [*self._program.command, "exec", "--json", "--skip-git-repo-check"]
         command += ["--model", call.model] if call.model else []
+        command += ["--config", 'model_reasoning_effort="low"'] if call.light else []
         command += ["resume", call.conversation, "-"] if call.conversation else ["-"]
         with self._access.opened(call, self._program.inside(call.sandbox)) as (sandbox, way):
             proxy = way if isinstance(way, Proxy) else None
