@@ -3,10 +3,11 @@
 from workings.agents.protocol import Call
 from workings.agents.stream import Stream
 from workings.metering import Prices, Proxy, Tokens, classify
-from workings.metering.tokens import Fields, count, fields
+from workings.metering.fields import Fields, count, fields, objects
 
 _HEARTBEATS = ("tool_progress", "keep_alive")
 _SUBJECTS = ("command", "file_path", "pattern")
+_SINCE_LAST_RESULT = "model_usage_since_last_result"
 _MODEL_USAGE = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
 
 
@@ -67,8 +68,7 @@ class ClaudeStream(Stream):
 
     def _message(self, message: Fields) -> None:
         self._note(message)
-        content = message.get("content")
-        for block in map(fields, content if isinstance(content, list) else ()):
+        for block in objects(message, "content"):
             if block.get("type") == "text":
                 self.text = str(block.get("text"))
                 self.call.harness.activity(self.text)
@@ -129,14 +129,16 @@ class ClaudeStream(Stream):
 
     def _totals(self, event: Fields) -> tuple[Tokens, float]:
         """What the CLI says was spent since its last result. A cost of 0 is unknown."""
-        models = [fields(one) for one in fields(event, "model_usage_since_last_result").values()]
-        if "model_usage_since_last_result" in event:
+        if _SINCE_LAST_RESULT in event:
+            models = [fields(one) for one in fields(event, _SINCE_LAST_RESULT).values()]
             tokens = [Tokens(*(count(one, name) for name in _MODEL_USAGE)) for one in models]
             guessed = any(one.get("costBasis") == "unknown" for one in models)
             cost = 0 if guessed else sum(_dollars(one.get("costUSD")) for one in models)
             return sum(tokens, Tokens()), cost
-        earlier, self._reported_cost = self._reported_cost, _dollars(event.get("total_cost_usd"))
-        cost = self._reported_cost - earlier * (self._reported_cost > earlier)
+        # A cost that has grown is taken for a running total, and any other for this result's own.
+        total = _dollars(event.get("total_cost_usd"))
+        cost = total - self._reported_cost if total > self._reported_cost else total
+        self._reported_cost = total
         return Tokens.from_anthropic(fields(event, "usage")), cost
 
 

@@ -10,7 +10,7 @@ from workings.agents.stream import Stream
 from workings.core.steps import Failure
 from workings.core.text import clip
 from workings.metering import Prices, Proxy, Tokens, classify
-from workings.metering.tokens import Fields, fields, parse
+from workings.metering.fields import Fields, fields, parse
 from workings.sandbox import by_line
 
 HOME = ".codex"

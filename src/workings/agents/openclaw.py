@@ -19,7 +19,7 @@ from workings.core.settings import AgentChoice
 from workings.core.steps import Failure
 from workings.core.text import clip
 from workings.metering import classify
-from workings.metering.tokens import Fields, fields, parse
+from workings.metering.fields import Fields, fields, objects, parse
 from workings.sandbox import by_line, program_paths, run
 from workings.store.files import place
 
@@ -123,8 +123,7 @@ class _Output:
 
 
 def _reply(result: Fields) -> Reply:
-    meta, listed = fields(result, "meta"), result.get("payloads")
-    payloads = [fields(one) for one in listed] if isinstance(listed, list) else []
+    meta, payloads = fields(result, "meta"), objects(result, "payloads")
     last = payloads[-1] if payloads else {}
     error = fields(result, "error") or fields(meta, "error")
     if (

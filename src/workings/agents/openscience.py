@@ -11,7 +11,7 @@ from workings.agents.stream import Stream, continued, follow
 from workings.core.settings import AgentChoice
 from workings.core.steps import Failure
 from workings.metering import Tokens, classify
-from workings.metering.tokens import Fields, count, fields
+from workings.metering.fields import Fields, count, fields
 from workings.store.files import place
 
 _FOLDER = ".config/openscience"

@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
 
-from workings.metering.tokens import parse
+from workings.metering.fields import parse
 from workings.store.files import atomic, remove
 
 _PREFIX = ".workings-"

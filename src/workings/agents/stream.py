@@ -13,7 +13,7 @@ from workings.core.budget import Usage
 from workings.core.steps import Failure
 from workings.core.text import clip
 from workings.metering import Prices, Proxy
-from workings.metering.tokens import Fields, parse
+from workings.metering.fields import Fields, parse
 from workings.sandbox import Sandbox, by_line, run
 
 # How long a CLI may stay once it has said how its turn ended.

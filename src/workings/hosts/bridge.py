@@ -18,8 +18,8 @@ from workings.core.record import Record, explain
 from workings.core.settings import Settings
 from workings.core.steps import Failure
 from workings.core.text import clip
+from workings.metering.fields import Fields, parse
 from workings.metering.reading import Api
-from workings.metering.tokens import Fields, parse
 from workings.sandbox import Sandbox, by_line, probe, program_paths, run
 from workings.sandbox.environment import find_python
 

@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 
 from workings.core.steps import Failure, FailureKind
 from workings.core.text import clip, printable
-from workings.metering.tokens import fields, parse
+from workings.metering.fields import fields, parse
 
 _MAX_READ = 20_000
 

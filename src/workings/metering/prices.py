@@ -64,7 +64,10 @@ def _by_list(tokens: Tokens, model: str, url: str | None) -> float | None:
     )
     # An unknown address is taken for a gateway to the model's maker, unless the name has a tag:
     # the list would price a local `deepseek-r1:8b` as DeepSeek's hosted model.
-    for address in [url] * bool(url) + [None] * (":" not in model):
+    addresses: list[str | None] = [url] if url else []
+    if ":" not in model:
+        addresses.append(None)
+    for address in addresses:
         with suppress(LookupError, ValueError):
             price = genai_prices.calc_price(usage, model, provider_api_url=address)
             return round(float(price.total_price), 10)

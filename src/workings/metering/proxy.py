@@ -14,9 +14,9 @@ from typing import Any, Protocol, Self
 
 from workings.core.budget import Usage
 from workings.core.steps import Failure
+from workings.metering.fields import fields, parse
 from workings.metering.reading import Api
 from workings.metering.relay import Head, Relay, Request, refusal
-from workings.metering.tokens import parse
 from workings.metering.upstream import Upstream
 
 MAX_REQUEST_BYTES = 64_000_000
@@ -32,6 +32,7 @@ _ENDPOINTS: dict[str, Api | None] = {
     "/responses/compact": "responses",
     "/chat/completions": "chat",
 }
+_NO_MODEL_CALL = refusal(404, "Workings forwards only model calls.")
 _CREDENTIALS = {"authorization": "Bearer ", "x-api-key": "", "api-key": ""}
 _FORWARDED = re.compile(
     r"accept|user-agent|originator|(session|thread)[-_]id|anthropic-.*|openai-.*"
@@ -94,7 +95,8 @@ class Proxy:
         if not isinstance(request, Request):
             yield from request
             return
-        self.calls += request.api is not None
+        if request.api:
+            self.calls += 1
         with self._turn:
             if self._closing or self._meter.stopped():
                 yield from refusal(402, "Workings has stopped this step and pays for no more.")
@@ -118,12 +120,11 @@ class Proxy:
         content = handler.rfile.read(int(length))
         path, _, query = handler.path.partition("?")
         if (endpoint := path.removeprefix("/v1")) not in _ENDPOINTS:
-            return refusal(404, "Workings forwards only model calls.")
+            return _NO_MODEL_CALL
         if not (body := parse(content)):
             return refusal(400, "Workings forwards only uncompressed JSON objects.")
         if _ENDPOINTS[endpoint] == "chat" and body.get("stream"):
-            options = body.get("stream_options")
-            options = (options if isinstance(options, dict) else {}) | {"include_usage": True}
+            options = fields(body, "stream_options") | {"include_usage": True}
             content = json.dumps(body | {"stream_options": options}).encode()
         headers = {n: v for n, v in offered.items() if _FORWARDED.fullmatch(n) and v.isascii()}
         headers["content-type"] = "application/json"
@@ -183,7 +184,7 @@ class _Handler(BaseHTTPRequestHandler):
                 listening = listening and self._send(part)
 
     def do_GET(self) -> None:
-        for part in refusal(404, "Workings forwards only model calls."):
+        for part in _NO_MODEL_CALL:
             self._send(part)
 
     def _send(self, part: Head | bytes) -> bool:

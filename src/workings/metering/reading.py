@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from workings.metering.tokens import Fields, Tokens, fields, parse
+from workings.metering.fields import Fields, fields, objects, parse
+from workings.metering.tokens import Tokens
 
 Api = Literal["messages", "responses", "chat"]
 
@@ -84,8 +85,7 @@ class Reading:
             self.tokens |= read(usage)
         if body.get("error") or data.get("type") in ("error", "response.failed"):
             self.error = fields(body, "error") or {"message": body.get("error") or ""} | data
-        choices = data.get("choices")
-        if isinstance(choices, list) and any(fields(one).get("finish_reason") for one in choices):
+        if any(choice.get("finish_reason") for choice in objects(data, "choices")):
             self.answered = True
         if self.error is not None or data.get("type") in _LAST:
             self.ended = True

@@ -13,8 +13,8 @@ from weakref import WeakSet
 from workings.core.budget import Usage
 from workings.core.steps import Failure
 from workings.metering.failures import classify, retry_after
+from workings.metering.fields import count, parse
 from workings.metering.reading import Api, OversizeError, Reading, events, whole
-from workings.metering.tokens import count, parse
 from workings.metering.upstream import Upstream
 
 if TYPE_CHECKING:

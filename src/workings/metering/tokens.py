@@ -1,31 +1,9 @@
 """One call's tokens, from the three ways in which providers report them."""
 
-import json
 from dataclasses import astuple, dataclass
-from typing import Any, Self
+from typing import Self
 
-Fields = dict[str, Any]
-
-
-def parse(text: str | bytes) -> Fields:
-    """The JSON object in the text, or an empty one."""
-    try:
-        return fields(json.loads(text))
-    except (ValueError, RecursionError):
-        return {}
-
-
-def fields(value: object, *path: str) -> Fields:
-    """The object at a path in JSON from outside, or an empty one."""
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def count(source: Fields, *names: str) -> int:
-    """The first count under one of the names, or 0."""
-    values = (source.get(name) for name in names)
-    return next((int(n) for n in values if type(n) in (int, float) and n and 0 < n < 1e12), 0)
+from workings.metering.fields import Fields, count, fields
 
 
 @dataclass(frozen=True)

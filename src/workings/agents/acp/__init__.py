@@ -18,7 +18,7 @@ from workings.core.errors import WorkingsError
 from workings.core.settings import AgentChoice
 from workings.core.text import clip, printable
 from workings.metering import Proxy
-from workings.metering.tokens import fields
+from workings.metering.fields import fields
 from workings.sandbox import Sandbox
 
 __all__ = ["Acp"]

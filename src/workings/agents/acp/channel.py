@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from workings.core.text import clip
-from workings.metering.tokens import Fields, parse
+from workings.metering.fields import Fields, parse
 from workings.sandbox import Process, Sandbox, by_line, spawn
 
 _POLL_SECONDS = 0.05

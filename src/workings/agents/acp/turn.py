@@ -13,7 +13,7 @@ from workings.core.reasoning import without_reasoning
 from workings.core.steps import Failure
 from workings.core.text import clip
 from workings.metering import Proxy, classify
-from workings.metering.tokens import Fields, fields
+from workings.metering.fields import Fields, fields, objects
 from workings.sandbox.process import GRACE_SECONDS
 
 VERSION = 1
@@ -89,11 +89,11 @@ class Turn:
         """An agent behind the proxy has been told its model, and need not list it."""
         if not (wanted := self.call.model):
             return
-        for option in _objects(session.get("configOptions")):
+        for option in objects(session, "configOptions"):
             if option.get("category") != "model":
                 continue
-            groups = _objects(option.get("options"))
-            listed = [one for group in groups for one in _objects(group.get("options")) or [group]]
+            groups = objects(option, "options")
+            listed = [one for group in groups for one in objects(group, "options") or [group]]
             if option.get("currentValue") == wanted:
                 return
             if not self.proxy or any(one.get("value") == wanted for one in listed):
@@ -143,7 +143,7 @@ class Turn:
     def _serve(self, method: str, params: Fields) -> Fields | None:
         self.call.harness.activity()
         if method == "session/request_permission":
-            return {"outcome": self._permit(_objects(params.get("options")))}
+            return {"outcome": self._permit(objects(params, "options"))}
         # A loaded session replays its history as updates.
         if method == "session/update" and self._prompted:
             self._update(fields(params, "update"))
@@ -178,10 +178,6 @@ class Turn:
         if update.get("status") != "pending" and (tool, title) != self._shown:
             self._shown = (tool, title)
             self.call.harness.activity(title)
-
-
-def _objects(value: object) -> list[Fields]:
-    return [fields(one) for one in value] if isinstance(value, list) else []
 
 
 def _classify(error: Fields) -> Failure:
