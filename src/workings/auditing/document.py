@@ -1,4 +1,4 @@
-"""The report as the file checks see it: its lines of prose, and the figures that it shows."""
+"""The report as Markdown: its dialect, its lines of prose, its addresses and its figures."""
 
 import html
 import posixpath
@@ -8,9 +8,11 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from markdown_it import MarkdownIt
 from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.front_matter import front_matter_plugin
 
-from workings.auditing.numbers import parse
 from workings.core.report import NOTICE, NOTICE_LINES
 
 MAX_REPORT_BYTES = 5_000_000
@@ -32,6 +34,27 @@ class Line(NamedTuple):
 class Figure(NamedTuple):
     line: int
     address: str
+
+
+def parser() -> MarkdownIt:
+    """The dialect that reports are read in: CommonMark, tables, front matter and $maths$.
+
+    Raw HTML is parsed as HTML, so whoever renders the tokens must escape it.
+    """
+    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(front_matter_plugin)
+    return markdown.use(
+        dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True
+    )
+
+
+def parse(text: str) -> list[Token]:
+    """The report's tokens in that dialect."""
+    return parser().parse(text)
+
+
+def image_address(tag: re.Match[str]) -> str:
+    """The `src` of a tag that IMG matched."""
+    return html.unescape(tag[1] or tag[2] or tag[3] or "")
 
 
 def is_remote(address: str) -> bool:
@@ -59,6 +82,10 @@ class Document:
         """The path in the workspace that an address in the report names."""
         path = unquote(re.split(r"[?#]", address)[0]).removeprefix("file://")
         return posixpath.normpath(posixpath.join(posixpath.dirname(self.name), path))
+
+    def address_of(self, file: str) -> str:
+        """The address by which the report would name a path in the workspace."""
+        return posixpath.relpath(file, posixpath.dirname(self.name) or ".")
 
     @cached_property
     def prose(self) -> list[Line]:
@@ -89,8 +116,7 @@ class Document:
             elif token.type in ("html_block", "html_inline"):
                 markup = _visible(token.content)
                 for tag in IMG.finditer(markup):
-                    address = html.unescape(tag[1] or tag[2] or tag[3] or "")
-                    yield Figure(line + markup.count("\n", 0, tag.start()), address)
+                    yield Figure(line + markup.count("\n", 0, tag.start()), image_address(tag))
             line += _shown(token).count("\n")
 
     def around(self, line: int) -> str:

@@ -9,6 +9,7 @@ from workings.auditing.document import MAX_REPORT_BYTES, Document
 from workings.auditing.figures import check_figures
 from workings.auditing.numbers import Number, Trace
 from workings.auditing.numbers.tracing import trace_in
+from workings.auditing.phrases import listed
 from workings.auditing.placeholders import check_text
 from workings.auditing.records import Audit, GradedNumber
 from workings.auditing.results import check_results
@@ -68,7 +69,7 @@ class Examination:
         if not self.has_report:
             yield self._no_report()
             return
-        yield from (f for f in self._trace.findings if not self.document.is_notice(f.line))
+        yield from self._trace.findings
         yield from check_text(self.document, self._trace.numbers)
         yield from check_figures(self.document, self.workspace)
         yield from check_results(self.workspace, self.document, self.cited.files)
@@ -95,13 +96,13 @@ class Examination:
         results = (f for f in self.workspace.files("result") if not f.startswith(f"{IMAGES}/"))
         if any(sizes[file] and self._holds_results(file) for file in results):
             return
-        listed = ", ".join(number.text for number in claims[:8]) + " and more" * bool(claims[8:])
+        texts = listed([number.text for number in claims], 8)
         yield Finding(
             kind="unsupported_number",
             severity="error",
             file=self.study.report,
             line=claims[0].line,
-            message=f"The report claims {listed}, but {OUTPUTS}/ holds no result at all. Get the "
+            message=f"The report claims {texts}, but {OUTPUTS}/ holds no result at all. Get the "
             "experiment to run and save its results, or report that it failed and drop the claims.",
         )
 
@@ -143,9 +144,8 @@ class Examination:
         grades = {(each.file, each.where): each for each in replay.grades}
         for number in self._trace.numbers:
             known = self._executed(number)
-            if number.evidence and (
-                found := grades.get((number.evidence.file, number.evidence.where))
-            ):
+            evidence = number.evidence
+            if evidence and (found := grades.get((evidence.file, evidence.where))):
                 known |= found.model_dump(include={"reproduced", "depends_on_data"})
             yield GradedNumber.model_validate(dict(number) | known)
 

@@ -1,7 +1,6 @@
 """Figures that are missing, unreadable, blank or shown twice under different names."""
 
 import hashlib
-import posixpath
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,11 +24,11 @@ Look = Literal["drawn", "blank", "empty axes", "unreadable"]
 
 def shown_files(document: Document, workspace: Workspace) -> dict[str, int]:
     """The figures that are in the workspace, each with the first line that shows it."""
-    local = (figure for figure in reversed(document.figures) if not is_remote(figure.address))
-    lines = {document.locate(figure.address): figure.line for figure in local}
-    return {
-        file: lines[file] for file in sorted(lines, key=lines.__getitem__) if workspace.path(file)
-    }
+    lines: dict[str, int] = {}
+    for line, address in document.figures:
+        if not is_remote(address):
+            lines.setdefault(document.locate(address), line)
+    return {file: line for file, line in lines.items() if workspace.path(file)}
 
 
 def check_figures(document: Document, workspace: Workspace) -> Iterator[Finding]:
@@ -72,7 +71,7 @@ def _missing(figure: Figure, document: Document, workspace: Workspace) -> str:
         if suffix(other) in (".png", ".jpg", ".jpeg", ".svg") and Path(other).stem.lower() == stem
     ]
     if similar:
-        address = posixpath.relpath(similar[0], posixpath.dirname(document.name) or ".")
+        address = document.address_of(similar[0])
         return f"The figure {figure.address} is not there. Did you mean {address}?"
     return f"The figure {file} is not in the workspace. Save it in {IMAGES}/, or drop it."
 

@@ -78,10 +78,9 @@ def _is_term(document: Document, line: Line, mark: str) -> bool:
     if not re.fullmatch(_MARK, mark):
         return False
     spelled = r"\w*[ -]".join(mark) + rf"\w* \({mark}s?\)"
-    first_cell = document.lines[line.number - 1].strip("| *").startswith(mark)
-    counted = (
-        line.within == "td" and first_cell and re.search(r"\d", document.lines[line.number - 1])
-    )
+    source = document.lines[line.number - 1]
+    is_first = source.strip("| *").startswith(mark)
+    counted = line.within == "td" and is_first and re.search(r"\d", source)
     return bool(counted or re.search(rf"\b{spelled}", document.text, re.I))
 
 

@@ -1,7 +1,7 @@
 """Looking up a report's references, which is the only part of an audit that uses the network."""
 
 from workings.auditing.examination import Examination
-from workings.core.layout import PAPERS
+from workings.auditing.workspace import PAPER_FOLDERS
 from workings.literature import Citations, Library, check_citations, default_cache, read_papers
 
 
@@ -10,7 +10,7 @@ def check_references(examination: Examination) -> Citations:
     if not examination.has_report:
         return Citations()
     folders = examination.workspace.listing.folders
-    papers = next((name for name in (PAPERS, "papers") if name in folders), None)
+    papers = next((name for name in PAPER_FOLDERS if name in folders), None)
     history = examination.history
     library = Library(
         read_papers(examination.workspace.root / papers) if papers else None,

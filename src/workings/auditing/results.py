@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 
 from workings.auditing import names
 from workings.auditing.document import Document
+from workings.auditing.phrases import listed
 from workings.auditing.values.stored import Cell, Sheet
 from workings.auditing.workspace import Workspace
 from workings.core.verdicts import Finding
@@ -19,11 +20,14 @@ MAX_SUMMARIES = 200
 MAX_ARMS = 30
 MAX_ROWS = 200
 
-_COPIES = {"best", "selected", "final", "chosen", "overall", "all", "total", "latest", "last"}
-_COPIES |= {"copy", "backup", "old", "primary", "main", "summary", "top", "mean", "min", "max"}
-_COPIES |= {"combined", "pooled", "joint"}
-_ARMS = {"ablation", "ablated", "without", "no", "baseline", "control", "treatment", "ours", "arm"}
-_ARMS |= {"condition", "variant", "proposed", "full"}
+_COPIES = names.vocabulary(
+    "best selected final chosen overall all total latest last copy backup old primary main summary "
+    "top mean min max combined pooled joint"
+)
+_ARMS = names.vocabulary(
+    "ablation ablated without no baseline control treatment ours arm condition variant proposed "
+    "full"
+)
 # Equal in any balanced design.
 _SHARES = {"share", "fraction", "proportion", "percent", "pct", "weight"}
 
@@ -72,14 +76,13 @@ def check_results(
 
 
 def _same(file: str, arms: Sequence[str], *, sure: bool) -> Finding:
-    listed = ", ".join(arms[:6]) + (f" and {len(arms) - 6} more" if len(arms) > 6 else "")
     return Finding(
         kind="identical_results",
         severity="error" if sure else "warning",
         file=file,
-        message=f"These have identical results, to the last digit: {listed}. Check that the code "
-        "applies what should differ between them. If it does, say in the report why they are "
-        "identical.",
+        message=f"These have identical results, to the last digit: {listed(arms, 6)}. Check that "
+        "the code applies what should differ between them. If it does, say in the report why they "
+        "are identical.",
     )
 
 
@@ -93,8 +96,7 @@ def _tree(sheet: Sheet, *, clocked: bool) -> _Node:
         for cell in sheet.cells(row):
             if (name := (cell.leaf, row.keys[-1:])) not in ignored:
                 ignored[name] = _is_design(cell) or names.is_timing(cell, clocked=clocked)
-            is_label = any(key.startswith(f"{cell.leaf} ") for key in row.keys)
-            if not ignored[name] and not is_label and math.isfinite(cell.value):
+            if not ignored[name] and not cell.is_key and math.isfinite(cell.value):
                 node.values[str(cell.leaf)] = cell.value
     return root
 
@@ -153,12 +155,11 @@ def _nan(sheet: Sheet) -> Iterator[Finding]:
         filled = {cell.leaf for cell in sheet.cells() if not math.isnan(cell.value)}
         cells = [cell for cell in cells if cell.leaf not in filled]
     if cells:
-        places = ", ".join(cell.where for cell in cells[:4])
-        more = f" and {len(cells) - 4:,} more" if len(cells) > 4 else ""
+        places = listed([cell.where for cell in cells], 4)
         yield Finding(
             kind="nan_result",
             severity="warning",
             file=sheet.file,
-            message=f"NaN is stored at {places}{more}. Look for missing values, an empty group or "
+            message=f"NaN is stored at {places}. Look for missing values, an empty group or "
             "a division by zero, and mend it or say why there is no value.",
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workings.auditing.history import History
+from workings.auditing.phrases import listed
 from workings.auditing.workspace import RESULT_FOLDERS, Workspace, suffix
 from workings.core.errors import WorkingsError
 from workings.core.layout import CODE, DATA, REPORT
@@ -40,13 +41,17 @@ def open_study(given: str | Path) -> Study:
         root, report = _from_report(path.parent.resolve() / path.name)
     else:
         raise WorkingsError(f"{given} is not Markdown. Name the report's .md file, or its folder.")
-    folder = RunFolder(root.parent)
-    history = History.read(folder) if folder.workspace == root and _is_run(folder) else None
+    history = History.read(RunFolder(root.parent)) if _is_in_run(root) else None
     return Study(Workspace(root), report, history)
 
 
 def _is_run(folder: RunFolder) -> bool:
     return folder.journal.is_file() and folder.workspace.is_dir()
+
+
+def _is_in_run(root: Path) -> bool:
+    run = RunFolder(root.parent)
+    return run.workspace == root and _is_run(run)
 
 
 def _has_results(folder: Path) -> bool:
@@ -66,18 +71,17 @@ def _from_report(report: Path) -> tuple[Path, str]:
 
 
 def _from_folder(folder: Path) -> tuple[Path, str]:
-    if _is_run(RunFolder(folder)):
-        if RunFolder(folder).workspace.is_symlink():
-            raise WorkingsError(
-                f"The workspace of {folder} is a link. Put the folder itself there."
-            )
-        return RunFolder(folder).workspace, REPORT
+    if _is_run(run := RunFolder(folder)):
+        if run.workspace.is_symlink():
+            remedy = "Put the folder itself there."
+            raise WorkingsError(f"The workspace of {folder} is a link. {remedy}")
+        return run.workspace, REPORT
     root = folder.parent if _is_inner(folder) else folder
-    if (root / REPORT).exists() or (_is_run(RunFolder(root.parent)) and root.name == "workspace"):
+    if (root / REPORT).exists() or _is_in_run(root):
         return root, REPORT
     candidates = _candidates(root)
     if len(candidates) > 1:
-        names = ", ".join(candidates[:10]) + (", …" if len(candidates) > 10 else "")
+        names = listed(candidates, 10)
         raise WorkingsError(f"{folder} has several possible reports: {names}. Name one of them.")
     return root, candidates[0] if candidates else REPORT
 

@@ -2,19 +2,16 @@
 
 from collections import Counter
 
+from workings.auditing.phrases import counted, listed
 from workings.auditing.records import Audit
 
 STATUSES = ("traced", "derived", "given", "unsupported", "contradicted")
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
-
-
 def headline(audit: Audit) -> str:
     errors = len(audit.errors)
     warnings = len(audit.findings) - errors
-    return f"{_counted(errors, 'error')}, {_counted(warnings, 'warning')}".capitalize()
+    return f"{counted(errors, 'error')}, {counted(warnings, 'warning')}".capitalize()
 
 
 def overview(audit: Audit) -> dict[str, str]:
@@ -43,11 +40,11 @@ def _data(audit: Audit) -> str:
     replay = audit.replay
     if replay.perturbation == "done":
         grades = Counter(number.depends_on_data for number in audit.numbers)
-        text = f"{_counted(grades[True], 'number')} moved when the data was perturbed"
+        text = f"{counted(grades[True], 'number')} moved when the data was perturbed"
         text += f", and {grades[False]} that should have did not" if grades[False] else ""
     else:
         text = f"{replay.perturbation.replace('_', ' ')}: {replay.perturbation_reason}"
     skipped = [f"{file} ({reason})" for file, reason in replay.not_perturbed.items()]
     if skipped:
-        text += f". Not perturbed: {', '.join(skipped[:3])}{' and more' if skipped[3:] else ''}"
+        text += f". Not perturbed: {listed(skipped, 3)}"
     return text

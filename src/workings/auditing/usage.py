@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
+from workings.auditing.phrases import listed
 from workings.auditing.workspace import SCRIPTS, Workspace, suffix
 from workings.core.layout import DATA
 from workings.core.verdicts import Finding
@@ -30,13 +31,13 @@ def unmentioned(workspace: Workspace) -> list[str]:
     if _LISTS_FOLDER.search(code):
         return []
     tokens = set(_TOKEN.findall(code))
-    ends = {part for token in tokens for part in token.rstrip("/").split("/")[-1:]}
+    ends = {token.rstrip("/").rpartition("/")[2] for token in tokens}
     quoted = set(re.findall(r"""["']([\w .-]{1,100})["']""", code))
     patterns = set(_patterns(tokens, globs="glob" in code))
 
     def is_mentioned(path: PurePosixPath) -> bool:
         return (
-            path.name in ends
+            path.name in code
             or path.name.partition(".")[0] in quoted - {DATA}
             or any(
                 folder in ends
@@ -44,7 +45,6 @@ def unmentioned(workspace: Workspace) -> list[str]:
                 if re.search(rf"""[/"']{re.escape(folder)}/?["'\s]""", code)
             )
             or any(fnmatchcase(path.name, pattern) for pattern in patterns)
-            or path.name in code
         )
 
     files = (file for file in workspace.files("data")[:5000] if not is_documentation(file))
@@ -65,13 +65,11 @@ def _patterns(tokens: set[str], *, globs: bool) -> Iterator[str]:
 def check_usage(workspace: Workspace) -> Iterator[Finding]:
     if not any(suffix(file) in SCRIPTS for file in workspace.code):
         return
-    unused = unmentioned(workspace)
-    if unused:
-        listed = ", ".join(unused[:8]) + (f" and {len(unused) - 8:,} more" if unused[8:] else "")
+    if unused := unmentioned(workspace):
         yield Finding(
             kind="unused_data",
             severity="warning",
             file=unused[0],
-            message=f"No code mentions {listed}. Analyse what was supplied, or say in the report "
-            "why it was left out.",
+            message=f"No code mentions {listed(unused, 8)}. Analyse what was supplied, or say in "
+            "the report why it was left out.",
         )

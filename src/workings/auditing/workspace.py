@@ -6,14 +6,16 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from workings.auditing.values.readers import SUFFIXES, WORKBOOKS, read_sheet, read_text
+from workings.auditing.values.readers import SUFFIXES, WORKBOOKS, read_sheet
 from workings.auditing.values.stored import Sheet
 from workings.core.errors import WorkingsError
-from workings.core.layout import CODE, DATA, IMAGES, NOTES, OUTPUTS, SUPPLIED, TASK
+from workings.core.layout import CODE, DATA, IMAGES, NOTES, OUTPUTS, PAPERS, SUPPLIED, TASK
+from workings.core.text import decode
 
 MAX_FILES = 200_000
 MAX_CODE_BYTES = 2_000_000
 RESULT_FOLDERS = frozenset({OUTPUTS, "output", "results"})
+PAPER_FOLDERS = (PAPERS, "papers")
 SCRIPTS = frozenset(
     {".py", ".r", ".rmd", ".qmd", ".ipynb", ".jl", ".m", ".sh", ".bash", ".sql", ".do", ".awk"}
     | {".c", ".cpp", ".f90", ".go", ".java", ".js", ".pl", ".rb", ".rs", ".smk", ".stan", ".ts"}
@@ -47,7 +49,7 @@ def role(file: str) -> Role:
         return "other"
     if not below and name in _TASK_FILES:
         return "task"
-    if below and top in (*SUPPLIED, "papers"):
+    if below and top in (DATA, *PAPER_FOLDERS):
         return "data" if top == DATA else "paper"
     if suffix(file) in SCRIPTS or name in _BUILD_FILES:
         return "code"
@@ -86,13 +88,12 @@ class Workspace:
         parts = PurePosixPath(file).parts
         if not parts or "\0" in file or parts[0] == "/" or ".." in parts:
             return False
-        return parts[0] == DATA or Path(os.path.realpath(self.root / file)).is_relative_to(
-            self.root
-        )
+        real = Path(os.path.realpath(self.root / file))
+        return parts[0] == DATA or real.is_relative_to(self.root)
 
     def text(self, file: str, most: int = MAX_CODE_BYTES) -> str | None:
         path = self.path(file)
-        return read_text(path) if path and path.stat().st_size <= most else None
+        return decode(path.read_bytes()) if path and path.stat().st_size <= most else None
 
     def sheet(self, file: str) -> Sheet | None:
         """The values that a result file stores, if it stores any that can be read."""

@@ -9,7 +9,7 @@ conflicts                                        numbers that are surely wrong
 judging, tracing                                 the order of all that
 """
 
-from workings.auditing.numbers.markdown import parse, parser
+from workings.auditing.document import parse, parser
 from workings.auditing.numbers.records import Number, Trace
 from workings.auditing.numbers.tracing import trace
 from workings.auditing.values.fragments import resolve

@@ -6,6 +6,7 @@ pairs come close to explains nothing.
 """
 
 import math
+import operator
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +18,7 @@ from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.matching import CHANCE, Matcher, neighbourhood
 from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.words import SENTENCE, words
-from workings.auditing.values.stored import Cell, Evidence, Sheet
+from workings.auditing.values.stored import Cell, Evidence, Series
 
 _CHANGE = re.compile(
     r"\b(?:by|more|fewer|less|gap|margin|gain|diff|delta|chang|increas|decreas|improv|reduc|drop"
@@ -113,20 +114,16 @@ def _operations(claim: Claim) -> list[tuple[_Operation, float]]:
     """The operations that the claim's phrase announces, each with the scale of its result."""
     phrase, scale = claim.phrase, claim.scale
     found: list[tuple[_Operation, float]] = []
-    change = claim.written.startswith("+") or _CHANGE.search(
-        claim.clause if scale.percent else phrase
-    )
+    around = claim.clause if scale.percent else phrase
+    change = claim.written.startswith("+") or _CHANGE.search(around)
     if change:
-        found += [(lambda a, b: a - b, factor) for factor in scale.factors]
+        found += [(operator.sub, factor) for factor in scale.factors]
     if scale.percent:
         found.append((_share, 100))
-        found += (
-            [(lambda a, b: (a - b) / b, 100)]
-            if change and not claim.after.startswith(_POINTS)
-            else []
-        )
+        if change and not claim.after.startswith(_POINTS):
+            found.append((lambda a, b: (a - b) / b, 100))
     elif _RATIO.search(phrase):
-        found.append((lambda a, b: a / b, 1))
+        found.append((operator.truediv, 1))
     elif _SHARE.search(phrase):
         found.append((_share, 1))
     return found
@@ -165,12 +162,11 @@ def _siblings(cell: Cell, matcher: Matcher) -> Iterator[Cell]:
             whole = share and cell.value.is_integer() and words(other.column) <= {"n", "total"}
             if whole or (named and matcher.fit(other.column)):
                 yield other
-    column = sheet.by_column()[cell.column]
-    for other in (Cell(sheet, position) for position in column[:_MOST_SIBLINGS]):
+    for other in (Cell(sheet, place) for place in cell.series_positions[:_MOST_SIBLINGS]):
         if sum(a != b for a, b in zip(row.keys, other.row.keys, strict=False)) == 1:
             yield other
     # With a file for each arm, the other arms hold it under the same name.
-    for arm in matcher.index.shelves[0].sheets[:_MOST_SIBLINGS]:
+    for arm in matcher.index.small[:_MOST_SIBLINGS]:
         if arm is not sheet and (twin := matcher.index.at((arm.file, *cell.path))):
             yield twin
 
@@ -181,10 +177,10 @@ def _sums(matcher: Matcher, stated: Sequence[Operand]) -> Iterator[_Result]:
         total = sum(operand.value for operand in stated[:count])
         for factor in matcher.claim.scale.factors:
             yield _Result(_BESIDE, abs(total) * factor, stated[0].evidence)
-    columns: defaultdict[tuple[Sheet, str], list[Cell]] = defaultdict(list)
+    columns: defaultdict[Series, list[Cell]] = defaultdict(list)
     for cell in matcher.named:
         if cell.row.keys and matcher.said(cell.row.keys[-1], SENTENCE) > 0.9:
-            columns[cell.sheet, cell.column].append(cell)
+            columns[cell.series].append(cell)
     for cells in columns.values():
         for factor in matcher.claim.scale.factors if len(cells) > 1 else ():
             yield _Result(1, abs(sum(cell.value for cell in cells)) * factor, cells[0].evidence)
@@ -198,9 +194,11 @@ def _shares(
     for part in [*beside, *(Operand(cell.value, cell.evidence, cell) for cell in named)]:
         wholes = [total.value for total in totals if part.value.is_integer()]
         if cell := part.cell:
-            values, column = cell.sheet.values, cell.sheet.by_column()[cell.column]
-            wholes += [sum(values[place] for place in column)] * (len(column) <= _MOST_PAIRS)
-            wholes += [sum(values[cell.row.start : cell.row.end])] * part.value.is_integer()
+            values, column = cell.sheet.values, cell.series_positions
+            if len(column) <= _MOST_PAIRS:
+                wholes.append(sum(values[place] for place in column))
+            if part.value.is_integer():
+                wholes.append(sum(values[cell.row.start : cell.row.end]))
         for whole in wholes:
             if abs(whole) > abs(part.value) > 1:
                 yield _Result(_AFAR, abs(100 * part.value / whole), part.evidence)
@@ -209,8 +207,8 @@ def _shares(
 def _leading_sums(matcher: Matcher, how_many: str) -> Iterator[_Result]:
     """The total of a stored column's few largest values, and their share of the whole."""
     count, scale = _COUNTS.get(how_many) or int(how_many), matcher.claim.scale
-    for sheet in matcher.index.shelves[0].sheets:
-        for column, positions in sheet.by_column().items():
+    for sheet in matcher.index.small:
+        for column, positions in sheet.by_column.items():
             cells = sorted((Cell(sheet, p) for p in positions), key=lambda cell: -abs(cell.value))
             part, whole = (abs(sum(c.value for c in some)) for some in (cells[:count], cells))
             if not 0 < count < len(cells) or not 0 < whole < math.inf:

@@ -43,7 +43,7 @@ def dispute_count(claim: Claim, supplied: Supplied) -> Outcome | None:
     if not noun and numeral.value < 200:
         return None
     named = _named(claim, supplied)
-    words = claim.phrase if claim.spot else claim.sentence
+    words = _wording(claim)
     if not named and supplied.is_one_table and re.search(r"\bdata ?(?:set|file)?\b", words):
         named = supplied.shapes
     if noun and len(named) == 1 and (claim.spot or _WHOLE_TABLE.search(claim.before)):
@@ -61,8 +61,12 @@ def _noun(claim: Claim) -> str:
     return claim.spot.header if claim.spot and not claim.after else claim.after
 
 
+def _wording(claim: Claim) -> str:
+    return claim.phrase if claim.spot else claim.sentence
+
+
 def _named(claim: Claim, supplied: Supplied) -> list[Shape]:
-    words = claim.phrase if claim.spot else claim.sentence
+    words = _wording(claim)
     return [shape for shape in supplied.shapes if PurePosixPath(shape.file).name in words]
 
 

@@ -62,10 +62,10 @@ def explain(
                 for other in sorted(range(len(every)), key=lambda other: abs(other - index))
                 if other != index and (every[other][0].numeral.role == "spread") == spread
             ]
-            given = _best(line, list(filter(None, others))[:_MOST_CELLS], across)
-            if not given and not across:
-                given = _best(line, _stored_lines(table, cells), across)
-            found |= {claim: outcome for claim, outcome in given.items() if claim in unsettled}
+            explained = _best(line, list(filter(None, others))[:_MOST_CELLS], across)
+            if not explained and not across:
+                explained = _best(line, _stored_lines(table, cells), across)
+            found |= {claim: outcome for claim, outcome in explained.items() if claim in unsettled}
     return found
 
 
@@ -111,23 +111,23 @@ def _best(line: list[Claim], others: list[_Line], across: bool) -> dict[Claim, O
     best: dict[Claim, Outcome] = {}
     for formula in _formulas(others):
         for factor in (1, 100) if line[0].scale.percent else (1,):
-            given = _given(line, formula, factor, across)
-            digits = sum({c.numeral.value: c.numeral.digits for c in given}.values())
+            explained = _explained(line, formula, factor, across)
+            digits = sum({c.numeral.value: c.numeral.digits for c in explained}.values())
             if announced and formula[0] in (_total, _mean):
                 sure = digits > 1
             else:
-                sure = len(given) >= max(2, 0.6 * len(line)) and digits >= telling
-            best = given if sure and len(given) > len(best) else best
+                sure = len(explained) >= max(2, 0.6 * len(line)) and digits >= telling
+            best = explained if sure and len(explained) > len(best) else best
     return best
 
 
-def _given(
+def _explained(
     line: list[Claim], formula: _Formula, factor: float, across: bool
 ) -> dict[Claim, Outcome]:
     operation, arguments = formula
-    given: dict[Claim, Outcome] = {}
+    explained: dict[Claim, Outcome] = {}
     for count, claim in enumerate(line):
-        if count == 4 and not given:
+        if count == 4 and not explained:
             break
         operands = arguments.get(_place(claim, across), ())
         for values in zip(*(operand.values for operand in operands), strict=True):
@@ -135,8 +135,8 @@ def _given(
                 continue
             result = operation(*values) * factor
             if abs(result - claim.numeral.value) <= claim.numeral.step * 0.501:
-                given[claim] = Outcome("derived", operands[0].evidence)
-    return given
+                explained[claim] = Outcome("derived", operands[0].evidence)
+    return explained
 
 
 def _total(*values: float) -> float:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from workings.auditing.numbers.words import LEAD, Context, importance, name_of
+from workings.auditing.values.numerals import Numeral
 from workings.auditing.values.stored import Cell, Sheet
 
 # Only summaries can be searched by name. The values of a dump are found by size alone.
@@ -63,7 +64,8 @@ class Index:
         ]
         # Small files have a shelf of their own, so that sampling a dump never hides them.
         small = sum(len(sheet.values) <= _SMALL_VALUES for sheet in summaries)
-        self.shelves = (Shelf(self.sheets[:small]), Shelf(self.sheets[small:]))
+        self.small = self.sheets[:small]
+        self.shelves = (Shelf(self.small), Shelf(self.sheets[small:]))
 
         self._by_path: dict[tuple[str, ...], Cell] = {}
         self._by_name: defaultdict[str, list[Cell]] = defaultdict(list)
@@ -90,6 +92,11 @@ class Index:
                 for word in name_of(name).words
             }
         return self._worths[name]
+
+    def near(self, numeral: Numeral, factor: float, *, most: int) -> list[Cell]:
+        """A sample from each shelf of the cells whose size, times `factor`, rounds to a number."""
+        low, high = ((abs(numeral.value) + side * numeral.reach) / factor for side in (-1, 1))
+        return [cell for shelf in self.shelves for cell in shelf.between(low, high, most)[0]]
 
     def at(self, coordinates: tuple[str, ...]) -> Cell | None:
         """The summary cell with this file and path."""

@@ -95,7 +95,7 @@ class Judge:
             stacked = Counter(cell.row for cell in set(alike) if claim.spot)
             company = Company(
                 rows={cell.row for cell in beside} | {r for r in stacked if stacked[r] > 1},
-                columns={(cell.sheet, cell.column) for cell in alike},
+                columns={cell.series for cell in alike},
                 taken={cell.value for cell in beside},
                 stacked=alike if claim.spot else (),
                 cited=cited,
@@ -120,9 +120,8 @@ class Judge:
             expected = prediction.cell
             if matcher.agrees(expected, bounds=True):
                 return outcome
-            rival = rival or (
-                expected if matcher.naming(expected) >= matcher.naming(cell) else None
-            )
+            if rival is None and matcher.naming(expected) >= matcher.naming(cell):
+                rival = expected
         return (rival and links.check_quantity(matcher, cell, rival)) or outcome
 
     def _by_match(self, matcher: Matcher) -> Outcome | None:
@@ -140,9 +139,9 @@ class Judge:
                 return conflicts.against_grid(matcher, prediction)
         if claim.numeral.bound and not cell:
             cell = rivals.within_bound(matcher)
-        if cell is None or (
-            given.is_conventional(claim) and not rivals.is_spelled_out(matcher, cell)
-        ):
+        if cell is None:
+            return None
+        if given.is_conventional(claim) and not rivals.is_spelled_out(matcher, cell):
             return None
         return outcomes.traced(cell)
 
@@ -202,15 +201,14 @@ class Judge:
     def _elsewhere(self) -> Elsewhere:
         sound = {c: operand for c in self._outcomes if (operand := self._operand(c))}
         prose = [claim for claim in sound if not claim.spot and not claim.optional]
-        counts = (sound[c] for c in prose if c.numeral.whole and not c.numeral.percent)
+        wholes = (sound[c] for c in prose if c.numeral.whole and not c.numeral.percent)
         return Elsewhere(
             pairs=[(sound[a], sound[b]) for a, b in pairwise(prose) if b in a.group],
-            totals=list({count.value: count for count in counts}.values()),
+            totals=list({whole.value: whole for whole in wholes}.values()),
             columns=[
                 [sound[claim]._replace(value=claim.numeral.value) for claim in line]
-                for line in lines(
-                    [c for table in self._tables.values() for c in table], across=False
-                )
+                for table in self._tables.values()
+                for line in lines(table, across=False)
                 if len(line) > 1 and all(claim in sound for claim in line)
             ],
         )
@@ -244,7 +242,7 @@ class Judge:
     def _confirms(self, claim: Claim, cell: Cell) -> bool:
         """Whether the rest of the claim's table column was found in the cell's column."""
         mates = self._column_mates(claim)
-        return sum(c.sheet is cell.sheet and c.column == cell.column for c in mates) > 1
+        return sum(mate.series == cell.series for mate in mates) > 1
 
     def _is_disputed(self, matcher: Matcher) -> bool:
         """Whether the results speak against the claim, so that no looser excuse is sought."""

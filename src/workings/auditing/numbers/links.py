@@ -6,8 +6,8 @@ import re
 from collections import defaultdict
 from itertools import islice
 from typing import NamedTuple
-from urllib.parse import unquote
 
+from workings.auditing.document import Document, is_remote
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.given import is_conventional
 from workings.auditing.numbers.matching import Matcher
@@ -20,6 +20,7 @@ from workings.auditing.values.fragments import Target, follow
 from workings.auditing.values.numerals import read_numerals
 from workings.auditing.values.readers import SUFFIXES
 from workings.auditing.values.stored import Cell, Sheet
+from workings.auditing.workspace import suffix
 
 _MOST_SCANNED = 50_000
 _LINE_ANCHOR = re.compile(r"L[0-9]+(?:-L?[0-9]+)?")
@@ -32,27 +33,21 @@ class Destination(NamedTuple):
     target: Target = Target()
 
 
-def is_external(link: Link) -> bool:
-    return bool(re.match(r"//|[A-Za-z][A-Za-z0-9+.-]+:", link.href)) and link.href[:5] != "file:"
-
-
-def destination(link: Link, folder: str, sources: Sources) -> Destination:
-    """Follows a link from the report's `folder`, never out of the workspace."""
+def destination(link: Link, document: Document, sources: Sources) -> Destination:
+    """Follows a link of the report, never out of the workspace."""
     address, _, fragment = link.href.partition("#")
-    if not address or is_external(link):
+    if not address or is_remote(address):
         return Destination()
-    address = unquote(address.partition("?")[0])
-    file = posixpath.normpath(posixpath.join(folder, address))
-    suffix = posixpath.splitext(file)[1].lower()
+    file = document.locate(address)
     pointed = fragment.startswith(("/", "row=", "col="))
     if address.startswith("file:") or not sources.holds(file):
         outside = "it leads out of the workspace or to the report itself; link a file in outputs/"
-        return _broken(outside) if pointed or suffix in SUFFIXES - {".md"} else Destination()
+        return _broken(outside) if pointed or suffix(file) in SUFFIXES - {".md"} else Destination()
     if not os.path.exists(sources.workspace.root / file):  # noqa: PTH110 (a long name must not raise)
         meant = [f for f in sources.files("result") if f.endswith("/" + posixpath.basename(file))]
-        hint = f" (did you mean {posixpath.relpath(meant[0], folder or '.')}?)" if meant else ""
+        hint = f" (did you mean {document.address_of(meant[0])}?)" if meant else ""
         return _broken(f"there is no file {file}{hint}")
-    if sources.role(file) not in ("result", "data") or suffix not in SUFFIXES:
+    if sources.role(file) not in ("result", "data") or suffix(file) not in SUFFIXES:
         reason = f"{file} is not a result file; save the value as JSON or CSV in outputs/"
         return _broken(reason) if pointed and sources.role(file) != "code" else Destination()
     if not pointed and sources.role(file) == "data":
@@ -92,14 +87,13 @@ def assign(
             results = [claim for claim in firm if not _only_describes(claim, link, cell)]
             linked |= dict.fromkeys([*agreeing, *results][:1], to)
         elif to.sheet or to.target.problem:
-            linked |= dict.fromkeys(
-                (c for c in firm if len(firm) == 1 or not is_conventional(c)), to
-            )
+            results = [claim for claim in firm if len(firm) == 1 or not is_conventional(claim)]
+            linked |= dict.fromkeys(results, to)
         if to.target.problem:
             settled |= dict.fromkeys(firm, Outcome("unsupported"))
         elif text is not None:
             settled |= {claim: _check_text(claim, text) for claim in firm}
-        elif is_external(link):
+        elif is_remote(link.href):
             settled |= dict.fromkeys(firm, Outcome("given"))
     return linked, settled
 
@@ -138,10 +132,8 @@ def check_cell(claim: Claim, cell: Cell) -> Outcome:
 
 def _check_text(claim: Claim, text: str) -> Outcome:
     """A link to an entry that is not a number is sound if the number is part of that text."""
-    numerals = read_numerals(text[:10_000])
-    if claim.written in re.findall(r"[\d.]+", text) or any(
-        claim.numeral.admits(n.value) for n in numerals
-    ):
+    values = (numeral.value for numeral in read_numerals(text[:10_000]))
+    if claim.written in re.findall(r"[\d.]+", text) or any(map(claim.numeral.admits, values)):
         return Outcome("traced")
     held = f"the text {text[:60]!r}" if text else "nothing"
     return Outcome("contradicted", None, f"links to an entry that holds {held}. Link a number.")

@@ -8,14 +8,14 @@ import html
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, Literal
 
-from markdown_it import MarkdownIt, rules_inline
+from markdown_it import rules_inline
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
-from mdit_py_plugins.dollarmath import dollarmath_plugin
-from mdit_py_plugins.front_matter import front_matter_plugin
 
+from workings.auditing.document import parser
 from workings.auditing.numbers.passages import Glyph, Link, Passage, plain
 
 _Rule = Callable[[StateInline, bool], bool]
@@ -36,22 +36,6 @@ _HTML = re.compile(
 _HTML_TABLE, _HTML_ROW, _HTML_CELL = (
     re.compile(rf"<{tag}\b(?:(?!</?{tag}\b).)*", re.I | re.S) for tag in ("table", "tr", "t[dh]")
 )
-
-
-def parser() -> MarkdownIt:
-    """The dialect that reports are read in: CommonMark, tables, front matter and $maths$.
-
-    Raw HTML is parsed as HTML, so whoever renders the tokens must escape it.
-    """
-    markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"]).use(front_matter_plugin)
-    return markdown.use(
-        dollarmath_plugin, allow_space=False, allow_digits=False, double_inline=True
-    )
-
-
-def parse(text: str) -> list[Token]:
-    """The report's tokens in that dialect."""
-    return parser().parse(text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,33 +59,33 @@ def read_blocks(text: str) -> list[Block]:
     headings: dict[tuple[str, int], str] = {}
     leads: list[str] = []
     titled = sum(token.type == "heading_open" and token.tag == "h1" for token in reader.tokens) == 1
-    for previous, token in zip([None, *reader.tokens], reader.tokens, strict=False):
+    # The text of a cell, heading or paragraph is in the token after the one that opens it.
+    for token, content in zip_longest(reader.tokens, reader.tokens[1:]):
         path = tuple(text for (tag, _), text in headings.items() if tag != "h1" or not titled)
-        within = previous.type if previous and token.type == "inline" else token.type + "!"
-        match within:
-            case "bullet_list_open!" | "ordered_list_open!":
+        match token.type:
+            case "bullet_list_open" | "ordered_list_open":
                 parents = [b for b in blocks[-200:] if b.lead.count("\n") <= len(leads)]
                 leads.append((parents[-1].passage.text if parents else "") + "\n")
-            case "bullet_list_close!" | "ordered_list_close!":
+            case "bullet_list_close" | "ordered_list_close":
                 leads.pop()
-            case "table_open!":
+            case "table_open":
                 blocks.append(Block("table", Passage(), path))
-            case "tr_open!":
+            case "tr_open":
                 blocks[-1].rows.append([])
             case "th_open" | "td_open":
-                blocks[-1].rows[-1].append(reader.inline(token))
-            case "heading_open" if previous:
-                passage = reader.inline(token)
+                blocks[-1].rows[-1].append(reader.inline(content))
+            case "heading_open":
+                passage = reader.inline(content)
                 # Authors often mark "3" and "3.1" with the same number of hashes.
-                level = (previous.tag, len(re.findall(r"\d\.(?=\d)", passage.text.split(" ")[0])))
+                level = (token.tag, len(re.findall(r"\d\.(?=\d)", passage.text.split(" ")[0])))
                 headings = {above: title for above, title in headings.items() if above < level}
                 blocks.append(Block("heading", passage, path))
                 headings[level] = passage.text
             case "paragraph_open":
-                blocks.append(Block("paragraph", reader.inline(token), path, "".join(leads)))
-            case "math_block!" | "math_block_label!":
+                blocks.append(Block("paragraph", reader.inline(content), path, "".join(leads)))
+            case "math_block" | "math_block_label":
                 blocks.append(Block("formula", reader.formula(token), path))
-            case "html_block!":
+            case "html_block":
                 blocks += reader.html(token, path)
     return blocks
 

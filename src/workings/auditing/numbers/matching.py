@@ -12,9 +12,8 @@ from functools import cached_property
 
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.index import Index
-from workings.auditing.numbers.series import Series
 from workings.auditing.numbers.words import LEAD, name_of
-from workings.auditing.values.stored import Cell, Row
+from workings.auditing.values.stored import Cell, Row, Series
 
 CHANCE = 0.1  # the largest probability of a coincidence that still counts as a match
 
@@ -90,9 +89,10 @@ class Matcher:
             remarks = [self.fit(text) for _, text in row.texts[:6] if text not in row.keys]
             fit = sum(map(self.fit, row.keys)) + 0.4 * (max(remarks or [0]) + self.fit(sheet.title))
             self._row_fits[row] = fit
-        if isinstance(leaf, int):
-            return fit + (self.fit(("low", "high")[leaf]) if row.end - row.start == 2 > leaf else 0)
-        return fit + self.fit(leaf)
+        if isinstance(leaf, str):
+            return fit + self.fit(leaf)
+        is_interval = row.end - row.start == 2 and leaf < 2
+        return fit + self.fit(("low", "high")[leaf]) if is_interval else fit
 
     def score(self, cell: Cell) -> float:
         """Naming, raised by company and lowered for being one of many."""
@@ -102,15 +102,15 @@ class Matcher:
         return score
 
     def _score(self, cell: Cell) -> float:
-        company, sheet, column = self.company, cell.sheet, cell.column
+        company, series = self.company, cell.series
         return (
             self.naming(cell)
             + _SAME_ROW * (cell.row in company.rows)
             + _SAME_COLUMN * self.is_beside_centre(cell)
-            + _SAME_COLUMN * ((sheet, column) in company.columns or (sheet, column) in self.series)
-            + _SAME_UNIT * bool(self.claim.scale.sizes_in(column))
+            + _SAME_COLUMN * (series in company.columns or series in self.series)
+            + _SAME_UNIT * bool(self.claim.scale.sizes_in(cell.column))
             + _CITED * (cell in company.cited and cell != company.own)
-            - 0.1 * math.log(len(sheet.by_column()[column]))
+            - 0.1 * math.log(len(cell.series_positions))
         )
 
     def is_beside_centre(self, cell: Cell) -> bool:
@@ -133,9 +133,8 @@ class Matcher:
         """The summary values that the claim's words name best, whatever they hold."""
         names = self.index.names_in(self.claim.context)
         cells: dict[Cell, None] = {}
-        for name in sorted(
-            names, key=lambda name: 0.2 * math.log(len(names[name])) - self.fit(name)
-        ):
+        rarity = {name: -0.2 * math.log(len(bearers)) for name, bearers in names.items()}
+        for name in sorted(names, key=lambda name: self.fit(name) + rarity[name], reverse=True):
             if (room := _MOST_NAMED - len(cells)) <= 0:
                 break
             if self.fit(name) >= 0.25:
@@ -147,9 +146,7 @@ class Matcher:
         """Stored values that the claim could be a spelling of."""
         numeral, found = self.claim.numeral, []
         for factor in self.claim.scale.factors:
-            low, high = ((abs(numeral.value) + side * numeral.reach) / factor for side in (-1, 1))
-            for shelf in self.index.shelves:
-                found += shelf.between(low, high, 60)[0]
+            found += self.index.near(numeral, factor, most=60)
         agreeing = filter(self.agrees, dict.fromkeys([*self.named, *found]))
         return sorted(agreeing, key=self.naming, reverse=True)
 
@@ -163,7 +160,7 @@ class Matcher:
 
     def _merit(self, cell: Cell) -> float:
         """Of the like values in a series, it is the first or last that gets reported."""
-        column = cell.sheet.by_column()[cell.column]
+        column = cell.series_positions
         is_end = cell.position in (column[0], column[-1])
         return self.score(cell) - self._strain(cell) + 0.01 * is_end
 
@@ -194,7 +191,7 @@ class Matcher:
         size = abs(numeral.value)
         reach = numeral.step / 2 if abs(cell.value) == size else numeral.reach
         radius = neighbourhood(size, reach)
-        rows = 1 if self._is_singled_out(cell) else len(cell.sheet.by_column()[cell.column])
+        rows = 1 if self._is_singled_out(cell) else len(cell.series_positions)
         credit = max(0, score - 0.35 * math.log(rows)) - self._strain(cell)
         each = reach / radius * math.exp(-2 * credit)
         if each * self.index.size <= CHANCE:
@@ -207,14 +204,14 @@ class Matcher:
 
     def _is_singled_out(self, cell: Cell) -> bool:
         """Whether its row is named, shared with a neighbour, or an end of its series or range."""
-        column = cell.sheet.by_column()[cell.column]
+        column = cell.series_positions
         ranged = self.claim.numeral.role in ("low", "high") or self.claim.listed
         return (
             cell.row in self.company.rows
-            or (cell.sheet, cell.column) in self.series
+            or cell.series in self.series
             or any(map(self.said, cell.row.keys))
             or (len(column) > 5 and cell.position in (column[0], column[-1]))
-            or (ranged and (cell.sheet, cell.column) in self.company.columns)
+            or (ranged and cell.series in self.company.columns)
         )
 
     def _peers(self, cell: Cell, low: float, high: float) -> float:
@@ -233,7 +230,7 @@ class Matcher:
 
 
 def is_dumped(cell: Cell) -> bool:
-    return len(cell.sheet.by_column()[cell.column]) > _MOST_SUMMARISED
+    return len(cell.series_positions) > _MOST_SUMMARISED
 
 
 def neighbourhood(size: float, reach: float) -> float:

@@ -44,7 +44,7 @@ def mention(numeral: Numeral, passage: Passage) -> Mention:
         return "nothing"
     if re.fullmatch(r"10{2,}", text[start:end].replace(",", "")) and before.endswith(_PER):
         return "nothing"
-    if numeral.whole and _is_cited(before[-30:], text[start:end], after[:30]):
+    if numeral.whole and _is_citation(before[-30:], text[start:end], after[:30]):
         return "nothing"
     if (code := passage.glyphs[start].code) and not _is_quantity(numeral, code, before):
         return "nothing" if _COMMAND.search(code) else "label"
@@ -74,7 +74,7 @@ def _is_name(numeral: Numeral, before: str, written: str, after: str) -> bool:
     return numeral.whole and bool(re.match(r"0[0-9]", written) or _NOT_A_UNIT.match(after))
 
 
-def _is_cited(before: str, written: str, after: str) -> bool:
+def _is_citation(before: str, written: str, after: str) -> bool:
     around = before + written + after
     return any(m.start() < len(before) < m.end() for m in _CITATION.finditer(around))
 

@@ -28,7 +28,7 @@ def rival(matcher: Matcher, cell: Cell) -> Cell | None:
     if drawn_on or (is_spelled_out(matcher, cell) and len(company.taken) < 2):
         # Files often hold variants of one quantity, and a report need not say which it quotes.
         better = [other for other in better if other.sheet is cell.sheet]
-    if cell.row in company.rows and (cell.sheet, cell.column) in matcher.series:
+    if cell.row in company.rows and cell.series in matcher.series:
         # Its row and its column both vouch for it, and only one of their labels may be wrong.
         better = [other for other in better if _is_in_line(other, cell)]
     better = [

@@ -6,14 +6,11 @@ coincidence. That shows the scale too, where the table leaves it unsaid, as in 3
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.index import Index
-from workings.auditing.values.stored import Sheet
-
-Series = tuple[Sheet, str]
+from workings.auditing.values.stored import Series
 
 _UNSAID_FACTORS = (100.0, 1e-3, 1e-6, 1e-9, 1e3, 1e6)
 _CHANCE = 1e-3
@@ -21,14 +18,14 @@ _MOST_CONSULTED = 12  # cells of one line
 _MOST_VALUES = 200  # of a stored column, past which any number is near one of them
 
 
-def lines(claims: list[Claim], *, across: bool) -> Iterator[list[Claim]]:
+def lines(claims: list[Claim], *, across: bool) -> list[list[Claim]]:
     """The claims of each column of each table, or of each row if `across`."""
     found = defaultdict(list)
     for claim in claims:
         if (spot := claim.spot) and not claim.listed:
             line = (spot.row, *spot.column[1:]) if across else spot.column
             found[id(claim.block), line].append(claim)
-    return iter(found.values())
+    return list(found.values())
 
 
 def align(claims: list[Claim], index: Index) -> dict[Claim, set[Series]]:
@@ -36,6 +33,7 @@ def align(claims: list[Claim], index: Index) -> dict[Claim, set[Series]]:
     found: defaultdict[Claim, set[Series]] = defaultdict(set)
     unsaid: dict[int, tuple[float, ...]] = {}
     every = [*lines(claims, across=False), *lines(claims, across=True)]
+    # First on each claim's own scale, and then on each unsaid one.
     for factors in ((), *((factor,) for factor in _UNSAID_FACTORS)):
         for line in every:
             if factors and any(claim in found or claim.scale.percent for claim in line):
@@ -73,14 +71,13 @@ def _series(line: list[Claim], index: Index, factors: tuple[float, ...]) -> Seri
         numeral = claim.numeral
         size = abs(numeral.value)
         for factor in factors or claim.scale.factors:
-            low, high = (size - numeral.reach) / factor, (size + numeral.reach) / factor
-            for cell in (c for shelf in index.shelves for c in shelf.between(low, high, 20)[0]):
-                count = len(cell.sheet.by_column()[cell.column])
+            for cell in index.near(numeral, factor, most=20):
+                count = len(cell.series_positions)
                 if count <= _MOST_VALUES and numeral.shows(cell.value * factor):
                     # A column's values are taken to lie within a third of each other.
                     chance = min(1, count * 6 * numeral.reach / size)
                     exact = cell.value == numeral.value and not numeral.whole
-                    hits[(cell.sheet, cell.column), factor][claim] = min(chance, 1 - 0.8 * exact)
+                    hits[cell.series, factor][claim] = min(chance, 1 - 0.8 * exact)
     chances = {
         series: math.prod(found.values()) * math.comb(len(distinct), len(found))
         for (series, _), found in hits.items()

@@ -26,7 +26,7 @@ class Sources:
         """The smallest files of a role that fit in `budget` bytes together."""
         chosen = []
         for file in self.workspace.files(wanted):
-            if wanted != "data" and not (self.role(file) == wanted and self.holds(file)):
+            if self.role(file) != wanted or not self.holds(file):
                 continue
             if (budget := budget - self.workspace.listing.sizes[file]) < 0:
                 break

@@ -8,7 +8,7 @@ from workings.auditing.numbers.words import words
 from workings.auditing.values.readers import ARRAYS, TABLES, TEXTS, TREES
 from workings.auditing.values.sheets import table_sheet
 from workings.auditing.values.stored import Sheet
-from workings.auditing.workspace import Workspace
+from workings.auditing.workspace import Workspace, suffix
 from workings.profiling.tables import UNREADABLE, RawTable, open_tables
 
 MOST_FILES = 30
@@ -46,7 +46,7 @@ class Supplied:
 
     @property
     def is_one_table(self) -> bool:
-        files = {f for f in self._workspace.files("data") if PurePosixPath(f).suffix not in TEXTS}
+        files = {f for f in self._workspace.files("data") if suffix(f) not in TEXTS}
         return len(self.shapes) == 1 and files <= {self.shapes[0].file}
 
     @cached_property
@@ -57,7 +57,7 @@ class Supplied:
         files = self._workspace.files("data")[:_MOST_RANKED]
         for file in sorted(files, key=self._relevance)[:MOST_FILES]:
             path, size = self._workspace.root / file, self._workspace.listing.sizes[file]
-            size *= 10 if path.suffix.lower() in _PACKED else 1
+            size *= 10 if suffix(file) in _PACKED else 1
             if size > budget:
                 continue
             tables = open_tables(path)
@@ -69,7 +69,7 @@ class Supplied:
                     continue
                 shapes.append(shape)
                 sheets.append(sheet)
-            if not tables and size <= WHOLE_BYTES and path.suffix.lower() in TREES | ARRAYS | TEXTS:
+            if not tables and size <= WHOLE_BYTES and suffix(file) in TREES | ARRAYS | TEXTS:
                 sheets += filter(None, [self._workspace.sheet(file)])
         return sheets, shapes
 
@@ -81,7 +81,7 @@ class Supplied:
         """Files that the report names come first, then tables whose names share its words."""
         path, own = PurePosixPath(file), words(file.rpartition(".")[0])
         unsaid = len(own - self._said) / max(1, len(own))
-        return path.name not in self._text, path.suffix.lower() not in _LIKELY, unsaid
+        return path.name not in self._text, suffix(file) not in _LIKELY, unsaid
 
     def _read(self, table: RawTable, file: str, *, whole: bool) -> tuple[Shape, Sheet]:
         header = table.header
@@ -90,7 +90,7 @@ class Supplied:
         body, count = [], 0
         for count, row in enumerate(table.rows(), 1):
             if count * len(kept) <= self._room:
-                body.append([row[index] for index in kept] if kept else [])
+                body.append([row[index] for index in kept])
         if len(body) < count or not kept:
             body = []  # statistics of the first rows alone would be wrong
         self._room -= len(body) * len(kept)

@@ -37,7 +37,7 @@ class Tallies:
             return None
         source = self._sources[cell.sheet]
         if cell.leaf in ("min", "max"):  # an extreme is itself stored
-            cells = (Cell(source, position) for position in source.by_column()[cell.row.keys[0]])
+            cells = (Cell(source, position) for position in source.by_column[cell.row.keys[0]])
             extreme = next(other for other in cells if other.value == cell.value)
             return Outcome("traced" if source in self._results else "given", extreme.evidence)
         evidence = Evidence(file=cell.sheet.file, where=cell.row.place, value=cell.value)
@@ -88,7 +88,7 @@ def _figures(sheet: Sheet) -> Iterator[tuple[tuple[str, ...], _Figures]]:
             keys = (name,) if label.lower() in ("true", "yes") else (name, label)
             yield keys, {"n": len(rows), "share": len(rows) / total}
     splits = [labels for labels in groups.values() if 1 < len(labels) <= _MOST_GROUPS][:3]
-    for name, positions in list(sheet.by_column().items())[:_MOST_COLUMNS]:
+    for name, positions in list(sheet.by_column.items())[:_MOST_COLUMNS]:
         values = [value for p in positions if math.isfinite(value := sheet.values[p])]
         if len(values) == 2:
             yield (name,), {"total": sum(values)}
@@ -125,15 +125,16 @@ def _counts(values: list[float], sheet: Sheet) -> _Figures:
 
 
 def _statistics(values: list[float]) -> _Figures:
-    ordered, count, total = sorted(values), len(values), sum(values)
-    mean, quartiles = total / count, quantiles(ordered, method="inclusive")
+    """`statistics.stdev` works in exact fractions, which is too slow for whole columns."""
+    count, total = len(values), sum(values)
+    mean, (low, median, high) = total / count, quantiles(values, method="inclusive")
     return {
         "total": total,
         "mean": mean,
-        "median": (ordered[count // 2] + ordered[(count - 1) // 2]) / 2,
+        "median": median,
         "sd": math.sqrt(sum((value - mean) * (value - mean) for value in values) / (count - 1)),
-        "low iqr": quartiles[0],
-        "high iqr": quartiles[2],
-        "min": ordered[0],
-        "max": ordered[-1],
+        "low iqr": low,
+        "high iqr": high,
+        "min": min(values),
+        "max": max(values),
     }

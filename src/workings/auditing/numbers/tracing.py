@@ -1,11 +1,10 @@
 """From a report's file to its numbers and findings."""
 
 import os
-import posixpath
-import re
 from itertools import chain
 from pathlib import Path
 
+from workings.auditing.document import Document
 from workings.auditing.numbers import links
 from workings.auditing.numbers.claims import Claim
 from workings.auditing.numbers.finder import find_claims
@@ -15,13 +14,13 @@ from workings.auditing.numbers.outcomes import Outcome
 from workings.auditing.numbers.records import Number, Trace
 from workings.auditing.numbers.sources import Sources
 from workings.auditing.values.numerals import read_numerals
-from workings.auditing.values.readers import no_collection, read_text
+from workings.auditing.values.readers import no_collection
 from workings.auditing.workspace import Workspace
 from workings.core.errors import WorkingsError
-from workings.core.text import printable
+from workings.core.text import decode, printable
 from workings.core.verdicts import Finding
 
-MAX_REPORT_BYTES = 1_000_000
+MAX_TRACED_BYTES = 1_000_000
 MAX_NUMBERS = 5_000
 
 _SHORTEN = "move long tables to outputs/"
@@ -34,9 +33,7 @@ def trace(workspace: Path, report: Path, task_text: str = "") -> Trace:
     """
     if not report.is_absolute() and (workspace / report).is_file():
         report = workspace / report
-    name = Path(
-        os.path.relpath(report.parent.resolve() / report.name, workspace.resolve())
-    ).as_posix()
+    name = os.path.relpath(report.parent.resolve() / report.name, workspace.resolve())
     if not report.is_file():
         raise WorkingsError(f"There is no report at {report}. Name a Markdown file.")
     if not report.resolve().is_relative_to(workspace.resolve()):
@@ -48,12 +45,12 @@ def trace(workspace: Path, report: Path, task_text: str = "") -> Trace:
 def trace_in(workspace: Workspace, name: str, task_text: str) -> Trace:
     """As `trace`, for a report that is known to be in the workspace."""
     report = workspace.root / name
-    if report.stat().st_size > MAX_REPORT_BYTES:
-        return _unread(name, f"it is over {MAX_REPORT_BYTES // 1_000_000} MB; {_SHORTEN}")
-    if (text := read_text(report)) is None:
+    if report.stat().st_size > MAX_TRACED_BYTES:
+        return _unread(name, f"it is over {MAX_TRACED_BYTES // 1_000_000} MB; {_SHORTEN}")
+    if (text := decode(report.read_bytes())) is None:
         return _unread(name, "it is not text; save it as UTF-8")
-    lines = re.split(r"\r\n?|\n", text.removeprefix("\ufeff"))
-    blocks = read_blocks("\n".join(lines))
+    document = Document(name, text)
+    blocks = read_blocks(document.text)
     passages = [p for block in blocks for p in (block.passage, *chain(*block.rows))]
     if sum(len(read_numerals(passage.text)) for passage in passages) > MAX_NUMBERS:
         return _unread(name, f"it has over {MAX_NUMBERS:,} numbers; {_SHORTEN}")
@@ -61,7 +58,7 @@ def trace_in(workspace: Workspace, name: str, task_text: str) -> Trace:
     claims = find_claims(blocks)
     sources = Sources(workspace, name)
     destinations = {
-        link: links.destination(link, posixpath.dirname(name), sources)
+        link: links.destination(link, document, sources)
         for passage in passages
         for link in passage.links
     }
@@ -77,7 +74,7 @@ def trace_in(workspace: Workspace, name: str, task_text: str) -> Trace:
     numbers = []
     for claim in claims:
         if outcome := outcomes.get(claim):
-            number = _number(claim, outcome, lines, linked=claim in linked)
+            number = _number(claim, outcome, document.lines, linked=claim in linked)
             numbers.append(number)
             if outcome.problem:
                 message = f"{claim.written} {outcome.problem}"

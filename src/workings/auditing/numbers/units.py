@@ -89,14 +89,10 @@ def scale_of(numeral: Numeral, after: str, labels: str, caption: str = "") -> Sc
         factors.append(10.0**-numeral.maybe_power)
     if parts := _PARTS.search(f"{after[:30]} {labels}"):
         factors.append(_PER.get(parts[0]) or float(parts[1].replace(",", "")))
-    for power in (
-        n.value for n in read_numerals(labels) if n.scientific and 1e-99 < n.value < 1e99
-    ):
-        factors = [
-            1 / power,
-            *factors,
-            power,
-        ]  # authors disagree on what "×10³" over a column means
+    for power in read_numerals(labels):
+        if power.scientific and 1e-99 < power.value < 1e99:
+            # Authors disagree on what "×10³" over a column means.
+            factors = [1 / power.value, *factors, power.value]
     following = _WORD.match(after)
     said = [following[0]] if following else _ANNOUNCED.findall(labels)
     for word in said:

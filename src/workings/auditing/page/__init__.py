@@ -10,6 +10,7 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
+from workings.auditing.document import OPAQUE
 from workings.auditing.examination import Examination
 from workings.auditing.page.body import Body
 from workings.auditing.records import Audit, GradedNumber
@@ -37,7 +38,7 @@ def render_page(examination: Examination, audit: Audit, *, prefix: str = "Audit:
     titles = (line.text for line in examination.document.prose if line.within == "h1")
     return _template("page.html").render(
         prefix=prefix,
-        title=clip(next(titles, audit.report).replace("\ufffc", "…"), 200),
+        title=clip(next(titles, audit.report).replace(OPAQUE, "…"), 200),
         evidence=render_evidence(examination, audit),
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),

@@ -7,8 +7,7 @@ from html import escape, unescape
 
 from markdown_it.token import Token
 
-from workings.auditing.document import IMG, Document, is_remote
-from workings.auditing.numbers import parser
+from workings.auditing.document import IMG, Document, image_address, is_remote, parser
 from workings.auditing.page.marks import ENCODED_MARK, MARK, Marker, with_marks
 from workings.auditing.page.maths import bracketed_maths, render_maths
 from workings.auditing.records import GradedNumber
@@ -21,6 +20,7 @@ _IMAGES |= {".svg": "svg+xml"}
 _HARMLESS = {"b", "strong", "i", "em", "u", "sub", "sup", "code", "p", "ul", "ol", "li"}
 _HARMLESS |= {"table", "thead", "tbody", "tr", "th", "td", "caption", "h1", "h2", "h3", "h4"}
 _DROPPED = {"div", "span", "center", "figure", "figcaption", "details", "summary", "a", "font"}
+_BREAKS = {"softbreak": "\n", "hardbreak": "<br>", "hr": "<hr>"}
 _MARKUP = re.compile(r"(<!--.*?(?:-->|\Z)|</?[A-Za-z][^<>]*>)", re.DOTALL)
 # A browser may end a line on either side of a button, and so strand a bracket or a full stop.
 _BUTTON = r"<button [^>]*>[^<]*</button>"
@@ -63,16 +63,13 @@ class Body:
         if token.nesting:
             return "" if token.hidden else self._tag(token)
         if kind == "image":
-            return self._image(
-                str(token.attrs["src"]), "".join(map(self._token, token.children or ()))
-            )
+            caption = "".join(map(self._token, token.children or ()))
+            return self._image(str(token.attrs["src"]), caption)
         if kind in ("fence", "code_block", "front_matter"):
             return f"<pre>{text(token.content)}</pre>"
         if kind == "code_inline":
             return f"<code>{text(token.content)}</code>"
-        return {"softbreak": "\n", "hardbreak": "<br>", "hr": "<hr>"}.get(kind) or text(
-            token.content
-        )
+        return _BREAKS.get(kind) or text(token.content)
 
     def _tag(self, token: Token) -> str:
         if token.nesting < 0:
@@ -111,7 +108,7 @@ class Body:
             if position % 2 == 0:
                 parts.append(self._marker.text(unescape(piece)))
             elif image := IMG.match(piece):
-                parts.append(self._image(unescape(image[1] or image[2] or image[3] or ""), ""))
+                parts.append(self._image(image_address(image), ""))
             elif name in _HARMLESS and piece[1] != "/":
                 self._open.append(name)
                 parts.append(f"<{name}>")

@@ -54,8 +54,6 @@ def _element(element: Element, marker: Marker) -> str:
     if element.tag == "mtext" or (element.tag == "mn" and marker.awaits_button):
         return f"<mtext>{marker.text(text)}</mtext>"
     shown = marker.text(text, plain=True)
-    return (
-        "<mrow></mrow>"
-        if MARK.fullmatch(text)
-        else f"<{element.tag}{attributes}{marker.tone}>{shown}</{element.tag}>"
-    )
+    if MARK.fullmatch(text):
+        return "<mrow></mrow>"
+    return f"<{element.tag}{attributes}{marker.tone}>{shown}</{element.tag}>"

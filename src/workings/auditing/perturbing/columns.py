@@ -5,12 +5,12 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations, pairwise
 from random import Random
 from typing import Literal, NamedTuple
 
-from workings.auditing.names import words
+from workings.auditing.names import vocabulary, words
 from workings.profiling.cells import kind
 
 Manner = Literal["broad", "gentle", "thorough"]
@@ -26,7 +26,7 @@ Use = Literal["id", "kept", "category", "measure"]
 
 MAX_LEVELS = 10
 _IDS = {"id", "key", "code", "index", "idx", "uuid", "zip", "fips", "unnamed"}
-_UNITS = {"subject", "participant", "patient", "year", "month", "day", "hour", "date", "timestamp"}
+_PANEL_KEYS = vocabulary("subject participant patient year month day hour date timestamp")
 _SENTINEL = re.compile(r"-1\.0|-?9+\.9*0?")
 
 
@@ -41,8 +41,8 @@ class Perturber:
 
     manner: Manner
     chance: Random
-    levels: set[float] = field(default_factory=set)
-    stop: Callable[[], bool] = bool
+    levels: set[float]
+    stop: Callable[[], bool]
 
     def changes(self, columns: Sequence[Column]) -> list[list[Change]]:
         """For each column, what each of its cells becomes."""
@@ -97,24 +97,24 @@ class Perturber:
         ordered = sorted(numbers.values())
         distinct = sorted(set(ordered))
         decimals = _decimals(distinct)
-        rising = _is_monotonic(list(numbers.values()))
+        monotonic = _is_monotonic(list(numbers.values()))
         if len(distinct) == 1:
             fresh = dict.fromkeys(numbers, self.scaled(distinct[0], decimals))
         elif self.manner == "gentle":
             fresh = {
                 row: value + (numbers.get(blend[row][0], value) - value) * blend[row][1]
                 for row, value in numbers.items()
-                if not rising
+                if not monotonic
             }
         else:
-            fresh = self._reranked(numbers, ordered, noise=0 if rising else 0.15)
+            fresh = self._reranked(numbers, ordered, noise=0 if monotonic else 0.15)
         if 2 * len(distinct) <= len(ordered) and len(distinct) > 1:
             # Values that repeat may be codes, so only those that occur are used.
             inner = distinct[1:-1] or distinct
             fresh = {row: inner[max(bisect_right(inner, v) - 1, 0)] for row, v in fresh.items()}
         elif decimals is not None:
             fresh = {row: round(value, decimals) for row, value in fresh.items()}
-        if rising and len(set(fresh.values())) < len(fresh):
+        if monotonic and len(set(fresh.values())) < len(fresh):
             self.levels.update(distinct)
             fresh = {}
         return [fresh.get(row, row) for row in range(len(values))]
@@ -176,7 +176,7 @@ def _use(column: Column) -> Use:
     named = words(column.name)
     whole = all(number.is_integer() for number in numbers)
     huge = whole and any(abs(number) > 1e15 for number in numbers)
-    if whole and (huge or named & _IDS or (len(named) == 1 and named <= _UNITS)):
+    if whole and (huge or named & _IDS or (len(named) == 1 and named <= _PANEL_KEYS)):
         return "id" if len(counts) == len(column.values) else "kept"
     repeats = 1 < len(counts) <= counts.total() * 2 / 3
     if 2 * len(numbers) <= len(counts):

@@ -10,6 +10,7 @@ from xml.etree.ElementTree import ParseError
 from workings.auditing.perturbing import binaries, texts
 from workings.auditing.perturbing.columns import Manner, Perturber
 from workings.auditing.usage import is_documentation, unmentioned
+from workings.auditing.values.readers import TREES
 from workings.auditing.workspace import Workspace
 from workings.core.errors import WorkingsError
 from workings.profiling import delimited, tables
@@ -92,7 +93,7 @@ def _perturb_file(source: Path, target: Path, perturber: Perturber) -> bool:
         text = stream.read(MAX_FILE_BYTES + 1)
     if len(text) > MAX_FILE_BYTES:
         raise ValueError("it is too large")
-    if suffix in (".json", ".jsonl", ".ndjson"):
+    if suffix in TREES:
         new, whole = texts.perturb_json(text, perturber, lines=suffix != ".json")
     elif found := tables.text_tables(file):
         new, whole = texts.perturb_table(text, found[0], perturber), True

@@ -1,7 +1,6 @@
 """Perturbing text files cell by cell, so that titles, comments, quotes and spacing stay."""
 
 import json
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,7 +15,7 @@ _LINE = r"[^\r\n]*(?:\r\n?|\n|\Z)"
 _DECIMAL = re.compile(r"#.*|(?<![\w.:/])\d+\.(\d+)(?![\d.:/]|[^\W\deE])")
 
 
-def cell_value(text: str, layout: Layout) -> Value:
+def _cell_value(text: str, layout: Layout) -> Value:
     """Digits with a leading zero are a code."""
     if text in layout.missing:
         return None
@@ -41,7 +40,7 @@ def perturb_table(text: str, table: RawTable, perturber: Perturber) -> str:
     places = [2 * (layout.offset + index) + 1 for index in range(len(table.header))]
     cells = [[row[place] if place < len(row) else "" for row in rows] for place in places]
     columns = [
-        Column(name, [cell_value(_content(cell), layout) for cell in column])
+        Column(name, [_cell_value(_content(cell), layout) for cell in column])
         for name, column in zip(table.header, cells, strict=True)
     ]
     for place, old, changes in zip(places, cells, perturber.changes(columns), strict=True):
@@ -137,10 +136,10 @@ def perturb_json(text: str, perturber: Perturber, *, lines: bool) -> tuple[str, 
             for (node, key), change in zip(column, changes, strict=True):
                 if isinstance(change, int):
                     node[key] = before[change]
+                elif type(node[key]) is int and change.is_integer():
+                    node[key] = int(change)
                 else:
-                    node[key] = (
-                        int(change) if type(node[key]) is int and change.is_integer() else change
-                    )
+                    node[key] = change
     whole = not any(type(node[key]) is int for ((node, key),) in tables[1].values())
     indent = 1 if not lines and "\n" in text.strip() else None
     return "".join(json.dumps(item, indent=indent) + "\n" for item in root), whole
@@ -149,7 +148,7 @@ def perturb_json(text: str, perturber: Perturber, *, lines: bool) -> tuple[str, 
 def plain_value(entry: object) -> Value:
     if isinstance(entry, bool) or not isinstance(entry, int | float):
         return None if entry is None else str(entry)
-    return float(entry) if abs(entry) < 1e308 and math.isfinite(entry) else None
+    return float(entry) if abs(entry) < 1e308 else None  # not NaN, infinity or a vast integer
 
 
 def _collect(

@@ -17,7 +17,7 @@ from workings.auditing.workspace import Workspace
 from workings.core.text import printable
 from workings.sandbox import run
 
-Change = Manner | Literal["seeds"]
+Variation = Manner | Literal["seeds"]
 
 _TAIL_BYTES = 20_000
 _KILLED = 137
@@ -68,13 +68,13 @@ def attempt(
     conditions: Conditions,
     root: Path,
     stop: Callable[[], bool],
-    change: Change | None = None,
+    variation: Variation | None = None,
 ) -> Attempt:
     sandbox = set_stage(study, conditions, root)
-    for file in study.workspace.code if change == "seeds" else ():
+    for file in study.workspace.code if variation == "seeds" else ():
         if not (script := sandbox.cwd / file).is_symlink():
             script.write_bytes(with_other_seeds(script.read_bytes()))
-    manner = None if change == "seeds" else change
+    manner = None if variation == "seeds" else variation
     perturbation = perturb(study.workspace, sandbox.cwd, manner, stop) if manner else None
     if stop() or (perturbation and not perturbation.changed):
         return Attempt(Workspace(sandbox.cwd), None, perturbation=perturbation)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from workings.auditing import names
 from workings.auditing.cited import Cited, Place
+from workings.auditing.phrases import counted
 from workings.auditing.replaying.attempts import Attempt
 from workings.auditing.values.fragments import follow
 from workings.auditing.values.stored import Cell, Sheet
@@ -17,17 +18,18 @@ TOLERANCE = 1e-6
 MAX_UNCITED_BYTES = 2_000_000
 MAX_UNCITED_FILES = 200
 
-Outcome = Literal["same", "differs", "varies"]
+Agreement = Literal["same", "differs", "varies"]
 _ROUND_OFF = 1e-12
 _RESIDUALS = {"residual", "error", "err", "diff", "difference", "mean", "sum", "drift", "bias"}
 _NAMED = 20
+_MOST_DIFFERENCES = 1000  # looked for in one file
 
 
 def counterpart(cell: Cell, other: Sheet | None) -> float | None:
     """The same quantity in another version of a file."""
     if other is None:
         return None
-    row = other.places().get(cell.row.place)
+    row = other.places.get(cell.row.place)
     if row is None:
         # A table's label may itself be a result.
         alike = other.layout == "table" and other.leaves == cell.sheet.leaves
@@ -79,7 +81,7 @@ class Comparison:
         cited = [cell for (name, _), cell in self.cells.items() if name == file]
         found = [c for c in cited if not agree(c, c.value, counterpart(c, other))]
         for cell in sheet.cells() if sheet.layout != "text" else ():
-            if len(found) > 1000:
+            if len(found) > _MOST_DIFFERENCES:
                 break
             same = agree(cell, cell.value, counterpart(cell, other))
             if not (same or names.is_timing(cell, clocked=self._clocked) or cell in cited):
@@ -89,7 +91,7 @@ class Comparison:
     def _replayed(self, cell: Cell) -> list[float | None]:
         return [counterpart(cell, each.sheet(cell.sheet.file)) for each in self.attempts]
 
-    def outcome(self, cell: Cell) -> Outcome:
+    def agreement(self, cell: Cell) -> Agreement:
         first, *others = self._replayed(cell)
         if agree(cell, cell.value, first):
             return "same"
@@ -104,7 +106,7 @@ class Comparison:
         cells = [cell for cells in self._differing.values() for cell in cells]
         if len(self.attempts) == 1:
             return bool(cells or self._figures)
-        steady = (self._replayed(c)[0] for c in cells if self.outcome(c) == "differs")
+        steady = (self._replayed(c)[0] for c in cells if self.agreement(c) == "differs")
         return (
             random
             and len(self.attempts) < 5
@@ -132,8 +134,8 @@ class Comparison:
 
     def _value_problems(self, file: str, cells: list[Cell], *, settled: bool) -> Iterator[Problem]:
         places = {cell: where for (name, where), cell in self.cells.items() if name == file}
-        varying = [cell for cell in cells if self.outcome(cell) == "varies"]
-        differing = [cell for cell in cells if self.outcome(cell) == "differs"]
+        varying = [cell for cell in cells if self.agreement(cell) == "varies"]
+        differing = [cell for cell in cells if self.agreement(cell) == "differs"]
         if varying:
             seen = " and ".join(dict.fromkeys(map(_shown, self._replayed(varying[0]))))
             yield Problem(
@@ -150,7 +152,7 @@ class Comparison:
         named = [cell for cell in differing if cell in places][:_NAMED]
         for cell in named:
             numbers, value = self.cited.values[file, places[cell]], self._replayed(cell)[0]
-            matters = any(_shows(number.text, cell.value, value) for number in numbers)
+            matters = any(_is_visible(number.text, cell.value, value) for number in numbers)
             message = f"{numbers[0].text} is not reproduced: {self._contrast(cell)}. {repair}"
             yield _problem(file, message, sure=settled and matters, where=places[cell])
         if rest := [cell for cell in differing if cell not in named]:
@@ -162,7 +164,7 @@ class Comparison:
         return f"{cell} holds {_shown(cell.value)}, and the replay gives {replayed}"
 
 
-def _shows(text: str, stored: float, replayed: float | None) -> bool:
+def _is_visible(text: str, stored: float, replayed: float | None) -> bool:
     """Whether a difference is large enough to show in a number written as this one is."""
     mantissa = "".join(text.lower().replace("×", "e").replace("\\", "e").partition("e")[0].split())
     digits = len("".join(filter(str.isdecimal, mantissa)).lstrip("0")) or 1
@@ -186,6 +188,6 @@ def _shown(value: float | None) -> str:
 
 
 def _count(cells: Sequence[Cell]) -> str:
-    return (
-        "over 1,000 values" if len(cells) > 1000 else f"{len(cells)} value{'s' * (len(cells) > 1)}"
-    )
+    if len(cells) > _MOST_DIFFERENCES:
+        return f"over {_MOST_DIFFERENCES:,} values"
+    return counted(len(cells), "value")

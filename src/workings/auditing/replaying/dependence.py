@@ -22,8 +22,10 @@ Severity = Literal["error", "warning"]
 
 _BOUNDS = {0.0, 0.5, 1.0, 100.0}
 _CONVENTIONS = {0.05, 0.9, 0.95, 0.99, 1.96, 90.0, 95.0, 99.0}
-_SECTIONS = {"settings", "config", "configuration", "hyperparameters", "constants", "assumptions"}
-_SECTIONS |= {"design", "literature", "published", "theory", "theoretical", "power", "metadata"}
+_SECTIONS = names.vocabulary(
+    "settings config configuration hyperparameters constants assumptions design literature "
+    "published theory theoretical power metadata"
+)
 _BORROWED = {"params", "parameters", "inputs", "reference", "paper", "prior", "baseline", "random"}
 _SIMULATED = re.compile(
     r"(?<!no )(?<!not )(?<!never )\b(?:simulat|synthetic|monte.carlo|surrogate|toy\b|illustrati"
@@ -159,6 +161,7 @@ class Dependence:
             return "warning" if borrowed or chosen or abs(cell.value) == 0.01 else "error"
         if borrowed or cell.value.is_integer() or digits < 2:
             return None
+        # People choose fractions in steps of 0.025, such as 0.125 and 0.975.
         is_round = math.isclose(cell.value * 40, round(cell.value * 40)) and abs(cell.value) < 1
         return "error" if digits > 2 and not is_round else "warning"
 
@@ -196,17 +199,17 @@ class Dependence:
         last, draws = self._perturbations[-1], self._code.draws
         still = self._is_still
         covered = last.manner == "thorough" and not self._read.intersection(last.partly)
-        hidden = not _SIMULATED.search(self._examination.document.text)
+        unadmitted = not _SIMULATED.search(self._examination.document.text)
         digits = sum(map(names.digits, {cell.value for cell in suspects.values()}))
         telling = covered and digits >= _TELLING_DIGITS
         charges = {}
         for place, cell in suspects.items():
             if not still and self._is_called_simulated(place):
                 continue
-            shown = self.reseeded is not None and _stays(cell, self.reseeded) is False
-            drawn = shown or (self.reseeded is None and draws is not None)
+            by_seed = self.reseeded is not None and _stays(cell, self.reseeded) is False
+            drawn = by_seed or (self.reseeded is None and draws is not None)
             named = bool(names.own_words(cell) & names.STATISTICS)
-            if self._reads_nothing or (shown and (covered or still)):
+            if self._reads_nothing or (by_seed and (covered or still)):
                 sure = True
             elif telling and named and not _is_steady(cell):
                 sure = still
@@ -217,7 +220,7 @@ class Dependence:
             cause = f". Compute it from {DATA}/, or say in the report where it comes from."
             if drawn:
                 cause = f", and {draws} draws random values. Analyse {DATA}/, or call it simulated."
-            charges[place] = Charge("error" if sure and hidden else "warning", cause)
+            charges[place] = Charge("error" if sure and unadmitted else "warning", cause)
         return charges
 
     def _is_called_simulated(self, place: Place) -> bool:

@@ -9,7 +9,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 from workings.auditing.examination import Examination
-from workings.auditing.replaying.attempts import Attempt, Change, attempt, obstacle
+from workings.auditing.replaying.attempts import Attempt, Variation, attempt, obstacle
 from workings.auditing.replaying.comparing import TOLERANCE, Comparison
 from workings.auditing.replaying.dependence import Dependence
 from workings.auditing.replaying.literals import Code
@@ -61,8 +61,8 @@ class _Replayer:
     def has_time_for(self, earlier: Attempt) -> bool:
         return not self.stop() and earlier.seconds * _SLACK < self.seconds_left()
 
-    def attempt(self, change: Change | None = None, root: Path | None = None) -> Attempt:
-        return attempt(self.study, self.conditions, root or next(self.roots), self.stop, change)
+    def attempt(self, variation: Variation | None = None, root: Path | None = None) -> Attempt:
+        return attempt(self.study, self.conditions, root or next(self.roots), self.stop, variation)
 
     def result(self, **found: Any) -> Replay:
         seconds = round(time.monotonic() - self.started, 2)
@@ -134,10 +134,10 @@ class _Replayer:
             + (f"It ends:\n{first.last_words}" if first.last_words else "It prints nothing."),
         )
         return self.result(
-            problems=[problem], grades=self.ungraded(set(self.examination.cited.files))
+            problems=[problem], grades=self.unwritten(set(self.examination.cited.files))
         )
 
-    def ungraded(self, files: set[str]) -> list[Grades]:
+    def unwritten(self, files: set[str]) -> list[Grades]:
         """The cited values of files that the replay did not write."""
         places = (place for place in self.examination.cited.values if place[0] in files)
         return [Grades(file=file, where=where, reproduced=False) for file, where in places]
@@ -160,9 +160,9 @@ class _Replayer:
         dependence = self.dependence(comparison, perturbed) if perturbed else None
         charges = list(dependence.problems()) if dependence else []
         charged = {(problem.file, problem.where) for problem in charges}
-        grades = self.ungraded(set(comparison.missing))
+        grades = self.unwritten(set(comparison.missing))
         for (file, where), cell in comparison.cells.items():
-            same = comparison.outcome(cell) == "same"
+            same = comparison.agreement(cell) == "same"
             moves = bool(same and dependence and dependence.moves(cell))
             depends = False if (file, where) in charged else moves or None
             grades.append(Grades(file=file, where=where, reproduced=same, depends_on_data=depends))
@@ -173,15 +173,15 @@ class _Replayer:
         def worked(tried: Attempt) -> bool:
             return tried.exit_code == 0 and all(tried.wrote(file) for file, _ in cells)
 
-        def another(change: Change) -> Attempt | None:
-            tried = self.attempt(change) if self.has_time_for(comparison.attempts[0]) else None
+        def another(variation: Variation) -> Attempt | None:
+            tried = self.attempt(variation) if self.has_time_for(comparison.attempts[0]) else None
             return tried if tried and worked(tried) else None
 
         cited = self.examination.cited.values
         cells = {
             place: cell
             for place, cell in comparison.cells.items()
-            if comparison.outcome(cell) == "same"
+            if comparison.agreement(cell) == "same"
             and any(n.status != "derived" for n in cited[place])
         }
         done = perturbed.perturbation

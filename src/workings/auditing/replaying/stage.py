@@ -34,7 +34,7 @@ class Conditions:
     command: str | None = None
     python: str | None = None
     env: Mapping[str, str] = field(default_factory=dict)
-    stopped: Callable[[], bool] = bool
+    stopped: Callable[[], bool] = lambda: False
 
     @property
     def shell_line(self) -> str:
@@ -46,15 +46,15 @@ def set_stage(study: Study, conditions: Conditions, root: Path) -> Sandbox:
     original, copy, home = study.workspace.root, root / "workspace", root / "home"
     home.mkdir(parents=True)
     linked = _copy_files(study, copy, confined=conditions.confined)
-    env, python, run = root / "env", conditions.python, study.history
-    if run and python is None:
-        python = run.state.settings.python
+    env, python, history = root / "env", conditions.python, study.history
+    if history and python is None:
+        python = history.state.settings.python
         # The environment of a run from another machine leads nowhere.
-        env = run.folder.env if (run.folder.env / "bin/python").exists() else env
+        env = history.folder.env if (history.folder.env / "bin/python").exists() else env
     if not env.exists():
         prepare_environment(env, python)
-    base = python_sandbox(copy, home, env, python, run.state.settings.hide if run else ())
-    exposed = map(Path, run.state.settings.expose if run else ())
+    base = python_sandbox(copy, home, env, python, history.state.settings.hide if history else ())
+    exposed = map(Path, history.state.settings.expose if history else ())
     readable = (*base.readable, *linked, *exposed)
     covered = any(path.is_relative_to(original) for path in (root, *readable, *own_paths()))
     return replace(
@@ -63,7 +63,7 @@ def set_stage(study: Study, conditions: Conditions, root: Path) -> Sandbox:
         confined=conditions.confined,
         network=False,
         readable=readable,
-        hidden=(*base.hidden, run.folder.root if run else original),
+        hidden=(*base.hidden, history.folder.root if history else original),
         # For code that spells the workspace's path in pieces, which rewriting does not catch.
         mounts={} if covered else {original: copy},
     )

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -50,12 +51,12 @@ def _follow(sheet: Sheet, fragment: str) -> Target:
 
 def _follow_pointer(sheet: Sheet, pointer: str) -> Target:
     pointer = "/" + pointer.removeprefix("/")
-    places = sheet.places()
+    places = sheet.places
     parent, _, step = pointer.rpartition("/")
     if pointer in places:
         inside = (r for r in sheet.rows if r.place == pointer or r.place.startswith(pointer + "/"))
         return Target(rows=frozenset(inside))
-    if parent in places and (found := _entry(sheet, places[parent], step, pointers=True)):
+    if parent in places and (found := _entry(sheet, places[parent], step)):
         return found
     while parent not in places:
         parent, _, step = parent.rpartition("/")
@@ -67,8 +68,8 @@ def _follow_pointer(sheet: Sheet, pointer: str) -> Target:
     return Target(problem=f"{parent or 'the top level'} has no {step!r}{_hint(step, steps)}")
 
 
-def _entry(sheet: Sheet, row: Row, name: str, *, pointers: bool = False) -> Target | None:
-    spell = pointer_step if pointers else str
+def _entry(sheet: Sheet, row: Row, name: str) -> Target | None:
+    spell = pointer_step if sheet.layout == "tree" else str
     if name.isdecimal() and len(name) < 9 and row.start + int(name) < row.end:
         item = Cell(sheet, row.start + int(name))
         if item.leaf == int(name):
@@ -104,7 +105,7 @@ def _follow_row(sheet: Sheet, fragment: str) -> Target:
 
 def _rows_labelled(sheet: Sheet, label: str) -> list[Row]:
     """By the row's own label, else the first column, else any labels, else the row's number."""
-    if row := sheet.places().get(label):
+    if row := sheet.places.get(label):
         return [row]
     if sheet.layout == "text":
         return []
@@ -132,7 +133,7 @@ def _loose(label: str) -> str | float:
 
 
 def _hint(wanted: str, choices: Iterable[str]) -> str:
-    known = [choice for choice, _ in zip(choices, range(500), strict=False)]
+    known = list(islice(choices, 500))
     if close := difflib.get_close_matches(wanted[:100], known, n=1):
         return f" (did you mean {close[0]!r}?)"
     return f" (it has {', '.join(known[:6])}{', …' if len(known) > 6 else ''})" if known else ""

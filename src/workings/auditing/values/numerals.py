@@ -76,7 +76,7 @@ class Numeral:
     def shows(self, value: float) -> bool:
         """Whether `value` rounds to this number."""
         distance = abs(value - self.value)
-        if not distance <= self.reach:
+        if not distance <= self.reach:  # NaN is within no reach
             return False
         # 120 is no way to report a count of 123, though 1,200 will do for 1,234.
         counted = self.whole and not self.rough and value == round(value) and abs(value) < 1000

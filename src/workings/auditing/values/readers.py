@@ -13,6 +13,7 @@ from typing import Any
 from workings.auditing.values.sheets import (
     MAX_DEPTH,
     MAX_VALUES,
+    check_size,
     table_sheet,
     text_sheet,
     tree_sheet,
@@ -59,7 +60,7 @@ def read_sheet(path: Path, file: str) -> Sheet:
             return _read_tables(open_tables(path), file)
         if suffix in ARRAYS:
             return tree_sheet(_load_arrays(path), file)
-        text = read_text(path)
+        text = decode(path.read_bytes())
     except OSError as error:
         raise WorkingsError(f"it cannot be read ({error.strerror})") from error
     if text is None:
@@ -67,11 +68,6 @@ def read_sheet(path: Path, file: str) -> Sheet:
     if suffix in TREES:
         return tree_sheet(load_json(text, lines=suffix != ".json"), file)
     return text_sheet(text, file)
-
-
-def read_text(path: Path) -> str | None:
-    """The file's text, or None if it is not text."""
-    return decode(path.read_bytes())
 
 
 def load_json(text: str, *, lines: bool) -> Any:
@@ -98,8 +94,7 @@ def _load_arrays(path: Path) -> Any:
                 arrays = {name: np.asarray(loaded[name]) for name in loaded.files}
     except (ValueError, EOFError, MemoryError, zipfile.BadZipFile) as error:
         raise WorkingsError("it is not a plain NumPy array") from error
-    if sum(array.size for array in arrays.values()) > MAX_VALUES:
-        raise WorkingsError(f"it holds over {MAX_VALUES:,} values")
+    check_size(sum(array.size for array in arrays.values()))
     lists = {name: array.tolist() for name, array in arrays.items() if array.dtype.kind in "fiuU"}
     return lists.get("", lists)
 

@@ -56,10 +56,10 @@ def _add_row(sheet: Sheet, row: Row, entries: Iterable[tuple[Leaf, Any]]) -> Non
             texts.append((str(leaf), "" if entry is None else str(entry)))
     row.texts = tuple(texts)
     sheet.add(row, leaves, values)
-    _check_size(max(len(sheet.values), len(sheet.rows)))
+    check_size(max(len(sheet.values), len(sheet.rows)))
 
 
-def _check_size(size: int) -> None:
+def check_size(size: int) -> None:
     if size > MAX_VALUES:
         raise WorkingsError(f"it holds over {MAX_VALUES:,} values")
 
@@ -110,7 +110,7 @@ def table_sheet(header: list[str], rows: Iterable[list[str]], layout: Layout, fi
     if not columns or not columns[0]:
         return sheet
     count = len(columns[0])
-    _check_size(count * len(header))
+    check_size(count * len(header))
     if layout.decimal != "." or layout.thousands:
         columns = [[_respelled(entry, layout) for entry in column] for column in columns]
     if chosen := _key_columns(columns):

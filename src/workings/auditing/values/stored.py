@@ -5,9 +5,9 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
-from urllib.parse import quote
 
 from workings.core.record import Record
 
@@ -37,7 +37,7 @@ class Row:
     end: int = 0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Sheet:
     """A file's values in parallel arrays, which keeps a million of them small."""
 
@@ -48,14 +48,12 @@ class Sheet:
     values: "array[float]" = field(default_factory=lambda: array("d"))
     leaves: list[Leaf] = field(default_factory=list)
     owners: list[Row] = field(default_factory=list)
-    _places: dict[str, Row] | None = None
-    _by_column: "dict[str, array[int]] | None" = None
 
-    title: str = field(init=False)  # the file's name and that of its own folder
-
-    def __post_init__(self) -> None:
+    @cached_property
+    def title(self) -> str:
+        """The file's name and that of its own folder."""
         path = PurePosixPath(self.file)
-        self.title = " ".join([*path.parts[1:-1][-1:], path.stem])
+        return " ".join([*path.parts[1:-1][-1:], path.stem])
 
     def add(self, row: Row, leaves: list[Leaf], values: list[float]) -> None:
         row.start = self.rows[-1].end if self.rows else 0
@@ -69,24 +67,27 @@ class Sheet:
         span = range(row.start, row.end) if row else range(len(self.values))
         return (Cell(self, position) for position in span)
 
+    @cached_property
     def places(self) -> dict[str, Row]:
-        if self._places is None:
-            self._places = {row.place: row for row in self.rows}
-        return self._places
+        return {row.place: row for row in self.rows}
 
+    @cached_property
     def by_column(self) -> "dict[str, array[int]]":
         """The positions of the values, by what they measure."""
-        if self._by_column is None:
-            self._by_column = defaultdict(lambda: array("I"))
-            for position, (leaf, row) in enumerate(zip(self.leaves, self.owners, strict=True)):
-                self._by_column[_column(leaf, row)].append(position)
-        return self._by_column
+        found: dict[str, array[int]] = defaultdict(lambda: array("I"))
+        for position, (leaf, row) in enumerate(zip(self.leaves, self.owners, strict=True)):
+            found[_column(leaf, row)].append(position)
+        return found
 
     def where(self, row: Row, leaf: Leaf) -> str:
         """The fragment that links to an entry of a row."""
         if self.layout == "tree":
             return f"{row.place}/{pointer_step(leaf)}"
         return f"row={_escaped(row.place)}&col={_escaped(str(leaf))}"
+
+
+Series = tuple[Sheet, str]
+"""A stored column."""
 
 
 class Cell(NamedTuple):
@@ -118,6 +119,14 @@ class Cell(NamedTuple):
         sheet, position = self
         leaf = sheet.leaves[position]
         return leaf if isinstance(leaf, str) else _column(leaf, sheet.owners[position])
+
+    @property
+    def series(self) -> Series:
+        return self.sheet, self.column
+
+    @property
+    def series_positions(self) -> "array[int]":
+        return self.sheet.by_column[self.column]
 
     @property
     def is_key(self) -> bool:
@@ -152,4 +161,4 @@ def pointer_step(key: Leaf) -> str:
 
 def _escaped(label: str) -> str:
     """Only what would change a fragment's meaning is escaped, so that labels stay readable."""
-    return "".join(quote(char) if char in "%&" else char for char in label)
+    return label.replace("%", "%25").replace("&", "%26")
