@@ -1,18 +1,13 @@
 """Any program as an agent: the prompt is its input and its output is the reply."""
 
-from collections import deque
-
 from workings.agents.homes import alone_at_home
 from workings.agents.program import Program
-from workings.agents.protocol import STOPPED, Call, Metering, Reply
+from workings.agents.protocol import MAX_REPLY_BYTES, STOPPED, Call, Metering, Reply
+from workings.agents.transcript import Complaints, append
 from workings.core.errors import WorkingsError
 from workings.core.settings import AgentChoice
-from workings.core.steps import Failure
-from workings.core.text import clip
 from workings.sandbox import by_line, run
-
-MAX_REPLY_BYTES = 1_000_000
-MAX_TRANSCRIPT_BYTES = 100_000_000
+from workings.sandbox.process import Output
 
 
 class Command:
@@ -27,42 +22,35 @@ class Command:
 
     @alone_at_home
     def work(self, call: Call) -> Reply:
-        reply = bytearray()
-        complaints: deque[str] = deque(maxlen=20)
-        show, complain = by_line(call.harness.activity), by_line(complaints.append)
-        show_error = by_line(call.harness.activity)
+        reply, complaints = bytearray(), Complaints()
+
+        def answer(piece: bytes) -> None:
+            reply.extend(piece)
+            del reply[:-MAX_REPLY_BYTES]
+
         about = {"WORKINGS_CAPABILITY": call.capability, "WORKINGS_MODEL": call.model or ""}
-
-        with call.transcript.open("ab", buffering=0) as transcript:
-
-            def keep(piece: bytes) -> None:
-                call.harness.activity()
-                if transcript.tell() < MAX_TRANSCRIPT_BYTES:
-                    transcript.write(piece)
-
-            def stdout(piece: bytes) -> None:
-                keep(piece)
-                show(piece)
-                reply.extend(piece)
-                del reply[:-MAX_REPLY_BYTES]
-
-            def stderr(piece: bytes) -> None:
-                keep(piece)
-                show_error(piece)
-                complain(piece)
-
-            code = run(
-                self._program.inside(call.sandbox).plus(env=about),
-                self._program.command,
-                stdin=call.prompt.encode(),
-                stdout=stdout,
-                stderr=stderr,
-                stop=call.harness.stopped,
-            )
+        code = run(
+            self._program.inside(call.sandbox).plus(env=about),
+            self._program.command,
+            stdin=call.prompt.encode(errors="replace"),
+            stdout=_watched(call, answer),
+            stderr=_watched(call, by_line(complaints.add)),
+            stop=call.harness.stopped,
+        )
         text = reply.decode(errors="replace")
         if code is None:
             return Reply(text, STOPPED)
-        if code:
-            said = clip("\n".join(complaints), 2000)
-            return Reply(text, Failure(kind="crash", message=f"exit status {code}. {said}".strip()))
-        return Reply(text)
+        return Reply(text, complaints.explain("crash", f"exit status {code}") if code else None)
+
+
+def _watched(call: Call, output: Output) -> Output:
+    """The output, also kept and shown. A piece that ends no line is still a sign of life."""
+    show = by_line(call.harness.activity)
+
+    def take(piece: bytes) -> None:
+        call.harness.activity()
+        append(call, piece)
+        show(piece)
+        output(piece)
+
+    return take

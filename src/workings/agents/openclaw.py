@@ -4,20 +4,17 @@ import json
 import shutil
 import time
 import uuid
-from collections import deque
 from pathlib import Path
 
-from workings.agents.command import MAX_REPLY_BYTES
 from workings.agents.endpoint import Endpoint, Line, models
 from workings.agents.homes import alone_at_home
 from workings.agents.program import Program
-from workings.agents.protocol import STOPPED, Call, Metering, Reply
+from workings.agents.protocol import MAX_REPLY_BYTES, STOPPED, Call, Metering, Reply
 from workings.agents.stream import LINGER_SECONDS, continued
-from workings.agents.transcript import keep
+from workings.agents.transcript import Complaints, keep
 from workings.core.budget import Usage
 from workings.core.settings import AgentChoice
 from workings.core.steps import Failure
-from workings.core.text import clip
 from workings.metering import classify
 from workings.metering.fields import Fields, fields, objects, parse
 from workings.sandbox import by_line, program_paths, run
@@ -83,24 +80,21 @@ class OpenClaw:
         command = [*self._program.command, "agent", "--local", "--json", "--timeout", "0"]
         command += ["--session-id", session, "--message-file", str(state / "prompt.md")]
         env = {**_ENV, "OPENCLAW_STATE_DIR": str(state), _TOKEN_VARIABLE: line.proxy.token}
-        output = _Output()
+        output, complaints = _Output(), Complaints()
         call.harness.activity("OpenClaw is starting, which can take a minute.")
         code = run(
             self._program.inside(call.sandbox).plus(env=env),
             command,
             stdout=by_line(lambda text: output.take(keep(call, line.proxy, text))),
-            stderr=by_line(lambda text: output.complaints.append(keep(call, line.proxy, text))),
+            stderr=by_line(lambda text: complaints.add(keep(call, line.proxy, text))),
             stop=lambda: line.stopped() or output.lingers,
         )
         if output.result:
             return _reply(output.result)
         if code is None:
             return Reply(failure=STOPPED)
-        said = clip("\n".join(output.complaints), 1500)
-        message = f"the agent exited with status {code} and gave no result. {said}".strip()
-        return Reply(
-            failure=Failure(kind="crash" if line.proxy.calls else "setup", message=message)
-        )
+        message = f"the agent exited with status {code} and gave no result"
+        return Reply(failure=complaints.explain("crash" if line.proxy.calls else "setup", message))
 
 
 class _Output:
@@ -108,7 +102,6 @@ class _Output:
 
     def __init__(self) -> None:
         self.result: Fields = {}
-        self.complaints: deque[str] = deque(maxlen=20)
         self._text = ""
         self._ended_at: float | None = None
 

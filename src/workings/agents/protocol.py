@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 # Usage is known after each model call, only when the agent has finished, or never.
 Metering = Literal["live", "end-of-step", "none"]
 
+MAX_REPLY_BYTES = 1_000_000
+# For an agent's own time limits, which cannot be turned off. The deadline is the engine's.
+WEEK_SECONDS = 7 * 24 * 3600
+
 
 class Harness(Protocol):
     """The engine, as a working agent sees it. Any thread may call these, and none raises."""

@@ -3,15 +3,13 @@
 import re
 import time
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from workings.agents.protocol import STOPPED, Call, Reply
-from workings.agents.transcript import keep
+from workings.agents.transcript import Complaints, keep
 from workings.core.budget import Usage
 from workings.core.steps import Failure
-from workings.core.text import clip
 from workings.metering import Prices, Proxy
 from workings.metering.fields import Fields, parse
 from workings.sandbox import Sandbox, by_line, run
@@ -36,6 +34,7 @@ class Stream(ABC):
         self.answered = False
         """Whether the model has said anything."""
         self.counted = False
+        """Whether the CLI has reported any usage."""
 
     @abstractmethod
     def take(self, event: Fields) -> None: ...
@@ -58,7 +57,7 @@ class Stream(ABC):
 def follow(stream: Stream, sandbox: Sandbox, command: Sequence[str]) -> Reply:
     """Runs the CLI on the call's prompt until its turn ends, it exits or the harness stops it."""
     call, proxy = stream.call, stream.proxy
-    complaints: deque[str] = deque(maxlen=20)
+    complaints = Complaints()
     ended_at: float | None = None
     started = False
 
@@ -68,7 +67,7 @@ def follow(stream: Stream, sandbox: Sandbox, command: Sequence[str]) -> Reply:
             started = True
             stream.take(event)
         else:
-            complaints.append(line)
+            complaints.add(line)
 
     def stop() -> bool:
         nonlocal ended_at
@@ -82,16 +81,19 @@ def follow(stream: Stream, sandbox: Sandbox, command: Sequence[str]) -> Reply:
         command,
         stdin=call.prompt.encode(errors="replace"),
         stdout=by_line(read),
-        stderr=by_line(lambda line: complaints.append(keep(call, proxy, line))),
+        stderr=by_line(lambda line: complaints.add(keep(call, proxy, line))),
         stop=stop,
     )
     stream.close()
-    failure = _failure(stream, code, clip("\n".join(complaints), 1500), started=started)
+    failure = _failure(stream, code, complaints, started=started)
+    # A new conversation that failed before any answer has nothing in it to continue.
     known = stream.answered or stream.conversation == call.conversation or not failure
     return Reply(stream.text, failure, stream.conversation if known else None)
 
 
-def _failure(stream: Stream, code: int | None, said: str, *, started: bool) -> Failure | None:
+def _failure(
+    stream: Stream, code: int | None, complaints: Complaints, *, started: bool
+) -> Failure | None:
     if stream.ended and not stream.failure:
         return None
     if stream.call.harness.stopped():
@@ -100,9 +102,9 @@ def _failure(stream: Stream, code: int | None, said: str, *, started: bool) -> F
     if failure := (stream.proxy and stream.proxy.failure) or stream.failure:
         return failure
     if code and not started:
-        return Failure(kind="setup", message=f"the agent did not start (status {code}). {said}")
-    message = f"the agent exited with status {code} before it finished its turn. {said}"
-    return Failure(kind="crash", message=message.strip())
+        return complaints.explain("setup", f"the agent did not start (status {code})")
+    message = f"the agent exited with status {code} before it finished its turn"
+    return complaints.explain("crash", message)
 
 
 def continued(

@@ -13,11 +13,11 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, Field, JsonValue, ValidationError
 
 from workings.agents import STOPPED
+from workings.agents.transcript import Complaints
 from workings.core.errors import WorkingsError
 from workings.core.record import Record, explain
 from workings.core.settings import Settings
 from workings.core.steps import Failure
-from workings.core.text import clip
 from workings.metering.fields import Fields, parse
 from workings.metering.reading import Api
 from workings.sandbox import Sandbox, by_line, probe, program_paths, run
@@ -123,13 +123,13 @@ class Bridge:
     ) -> Fields | Failure:
         """Runs one worker to its end. `keep` sees each line, and returns it without any secret."""
         answers: deque[str] = deque([""], maxlen=1)
-        complaints: deque[str] = deque(maxlen=20)
+        complaints = Complaints()
         code = run(
             sandbox.plus(readable=self.paths),
             self.command,
             stdin=json.dumps({"method": method, **self.common, **request}).encode(),
             stdout=by_line(lambda line: answers.append(keep(line))),
-            stderr=by_line(lambda line: complaints.append(keep(line))),
+            stderr=by_line(lambda line: complaints.add(keep(line))),
             stop=stop,
         )
         match parse(answers[0]):
@@ -141,8 +141,7 @@ class Bridge:
                 return Failure(kind=kind, message=said)
             case {"result": _}:
                 return Failure(kind="setup", message=f"the bridge's {method} returned no object")
-        said = clip("\n".join(complaints), 1500)
-        return Failure(kind="crash", message=f"its worker died with status {code}. {said}".strip())
+        return complaints.explain("crash", f"its worker died with status {code}")
 
 
 def _script(host: str) -> Path:

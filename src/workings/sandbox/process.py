@@ -23,12 +23,58 @@ Output = Callable[[bytes], None]
 
 
 class Process:
-    """A running command with its three pipes, which are unbuffered."""
+    """A running command with its three pipes, which are unbuffered.
+
+    `listen`, `send` and `exchange` never block on the command, so a caller can always stop.
+    """
 
     def __init__(self, popen: subprocess.Popen[bytes], control: IO[bytes]) -> None:
         assert popen.stdin and popen.stdout and popen.stderr
         self.stdin, self.stdout, self.stderr = popen.stdin, popen.stdout, popen.stderr
         self._popen, self._control = popen, control
+        self._selector = selectors.DefaultSelector()
+        self._unsent, self._last = bytearray(), False
+
+    def listen(self, stdout: Output, stderr: Output) -> None:
+        """Says where `exchange` passes the output, in pieces. An empty piece marks its end."""
+        self._selector.register(self.stdout, selectors.EVENT_READ, stdout)
+        self._selector.register(self.stderr, selectors.EVENT_READ, stderr)
+
+    def send(self, content: bytes, *, last: bool = False) -> None:
+        """Queues input for `exchange`, which closes the pipe after the `last`."""
+        if not self._unsent:
+            os.set_blocking(self.stdin.fileno(), False)
+            self._selector.register(self.stdin, selectors.EVENT_WRITE)
+        self._unsent += content
+        self._last = last
+
+    @property
+    def connected(self) -> bool:
+        """Whether any input is unsent, or any output has yet to end."""
+        return bool(self._selector.get_map())
+
+    def exchange(self) -> bool:
+        """Moves what can be moved. False once the command has ended and nothing more comes."""
+        ended = self.poll() is not None
+        ready = self._selector.select(_POLL_SECONDS)
+        for key, _ in ready:
+            if key.fileobj is self.stdin:
+                self._write()
+                continue
+            if not (piece := os.read(key.fd, 1 << 16)):
+                self._selector.unregister(key.fileobj)
+            key.data(piece)
+        return bool(ready) or not ended
+
+    def _write(self) -> None:
+        try:
+            del self._unsent[: os.write(self.stdin.fileno(), self._unsent)]
+        except BrokenPipeError:  # A command need not read its input.
+            self._unsent.clear()
+        if not self._unsent:
+            self._selector.unregister(self.stdin)
+            if self._last:
+                self.stdin.close()
 
     def poll(self) -> int | None:
         """The exit code once it has ended: 128 + N after signal N, 127 if it could not start."""
@@ -41,6 +87,7 @@ class Process:
 
     def end(self) -> int:
         """Kills the command and every descendant, and returns its exit code."""
+        self._selector.close()
         self._control.close()
         try:
             return self._popen.wait(timeout=5)
@@ -90,39 +137,17 @@ def run(
     true the command is interrupted, and after the grace period killed.
     """
     kill_at: float | None = None
-    with spawn(sandbox, command) as process, selectors.DefaultSelector() as selector:
-        os.set_blocking(process.stdin.fileno(), False)
-        selector.register(process.stdin, selectors.EVENT_WRITE)
-        selector.register(process.stdout, selectors.EVENT_READ, stdout)
-        selector.register(process.stderr, selectors.EVENT_READ, stderr)
-        while selector.get_map():
-            ended = process.poll() is not None
-            ready = selector.select(_POLL_SECONDS)
-            for key, _ in ready:
-                if key.data is None:
-                    stdin = _feed(key.fd, stdin)
-                    if not stdin:
-                        selector.unregister(process.stdin)
-                        process.stdin.close()
-                    continue
-                if not (piece := os.read(key.fd, 1 << 16)):
-                    selector.unregister(key.fileobj)
-                key.data(piece)
-            if (ended and not ready) or (kill_at and time.monotonic() > kill_at):
+    with spawn(sandbox, command) as process:
+        process.listen(stdout, stderr)
+        process.send(stdin, last=True)
+        while process.connected and process.exchange():
+            if kill_at and time.monotonic() > kill_at:
                 break
             if kill_at is None and stop():
                 kill_at = time.monotonic() + GRACE_SECONDS
                 process.interrupt()
         code = process.end()
     return code if kill_at is None else None
-
-
-def _feed(descriptor: int, content: bytes) -> bytes:
-    """Writes what fits and returns the rest. A command need not read its input."""
-    try:
-        return content[os.write(descriptor, content) :]
-    except BrokenPipeError:
-        return b""
 
 
 def by_line(take: Callable[[str], None]) -> Output:

@@ -70,7 +70,7 @@ class Acp:
                 "initialize", HELLO, lambda *_: None, lambda: time.monotonic() > give_up
             )
         if fields(answer, "result").get("protocolVersion") != VERSION:
-            said = printable(channel.complaints)
+            said = printable(str(channel.complaints))
             raise WorkingsError(f"it did not answer in ACP version {VERSION}. {said}".strip())
         about = fields(answer, "result", "agentInfo")
         words = [str(about[name]) for name in ("name", "version") if name in about]

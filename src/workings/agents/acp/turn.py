@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, field
 
 from workings.agents.acp.channel import Channel
-from workings.agents.protocol import STOPPED, Call, Reply
+from workings.agents.protocol import MAX_REPLY_BYTES, STOPPED, Call, Reply
 from workings.agents.stream import AFRESH
 from workings.core.budget import Usage
 from workings.core.reasoning import without_reasoning
@@ -21,7 +21,6 @@ VERSION = 1
 HELLO: Fields = {"protocolVersion": VERSION, "clientCapabilities": {}}
 
 _SIGN_IN_NEEDED = -32000
-_MAX_TEXT_CHARS = 1_000_000
 _STATUS = re.compile(r"(?:error|status|http)\W{1,3}([45]\d\d)\b", re.IGNORECASE)
 _BYPASSED = Failure(
     kind="setup",
@@ -125,9 +124,8 @@ class Turn:
         raise _EndedError(failure)
 
     def _exit(self) -> Failure:
-        code, said = self.channel.process.poll(), self.channel.complaints
-        message = f"the agent exited with status {code} before it answered. {said}"
-        return Failure(kind="crash", message=message.strip())
+        message = f"the agent exited with status {self.channel.process.poll()} before it answered"
+        return self.channel.complaints.explain("crash", message)
 
     def _given_up(self) -> bool:
         """A cancelled agent has a moment to save its session."""
@@ -160,10 +158,8 @@ class Turn:
     def _update(self, update: Fields) -> None:
         kind = update.get("sessionUpdate")
         if kind == "agent_message_chunk":
-            piece = fields(update, "content").get("text")
-            self._text = (
-                clip(self._text + piece, _MAX_TEXT_CHARS) if isinstance(piece, str) else self._text
-            )
+            if isinstance(piece := fields(update, "content").get("text"), str):
+                self._text = clip(self._text + piece, MAX_REPLY_BYTES)
         elif kind == "tool_call":
             self.call.harness.activity(without_reasoning(self._text))
             self._text, self._used_tools = "", True
