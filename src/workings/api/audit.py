@@ -8,6 +8,7 @@ from workings.auditing import Audit, Examination, open_study
 from workings.auditing.records import Reference
 from workings.core.budget import parse_duration
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
 from workings.core.replay import Replay
 
 __all__ = ["Audit", "audit"]
@@ -75,7 +76,7 @@ def _seconds(timeout: str | float) -> float:
 
 def _page_path(given: str | Path) -> Path:
     """Only a page is ever overwritten, so a slip cannot cost the report."""
-    path = Path(given).expanduser()
+    path = typed_path(given)
     if path.is_dir() or (path.is_file() and path.suffix.lower() not in (".html", ".htm")):
         raise WorkingsError(
             f"{given} exists and is not a page. Give --html a name like audit.html."
@@ -101,7 +102,7 @@ def _replay(
         )
     chosen = None if python is None else str(python)
     if chosen and "/" in chosen:
-        chosen = str(Path(chosen).expanduser().absolute())
+        chosen = str(typed_path(chosen).absolute())
     history = examination.history
     recorded = history.state.settings.python if history else None
     # A Python is asked about itself outside the sandbox, so a run may not bring its own.

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from workings.core.errors import WorkingsError
-from workings.core.state import fold
+from workings.core.paths import typed_path
 from workings.engine import going_back
 from workings.engine.deciding import send_instruction
 from workings.engine.going_back import How, Preview
 from workings.engine.run import hold
 from workings.engine.watcher import Watcher
-from workings.store import RunFolder, read_events
+from workings.store import RunFolder
 
 __all__ = ["Preview", "fork", "redo", "rollback"]
 
@@ -48,7 +48,7 @@ def fork(
     if not preview:
         with hold(RunFolder.existing(run), Watcher()) as held:
             try:
-                copy = going_back.copy_run(held, Path(out).expanduser().resolve())
+                copy = going_back.copy_run(held, typed_path(out).resolve())
             except OSError as error:
                 raise WorkingsError(f"The run cannot be copied to {out}: {error}.") from None
         _go(copy.root, "fork", shown.step, feedback, preview=False)
@@ -62,7 +62,7 @@ def _go(
     if feedback is not None and not feedback.strip():
         raise WorkingsError("The feedback is empty. Say what to change, or leave it out.")
     if preview:
-        return going_back.preview(folder, fold(read_events(folder.journal)), how, step)
+        return going_back.preview(folder, folder.read_state(), how, step)
     with hold(folder, Watcher()) as held:
         shown = going_back.preview(folder, held.state, how, step)
         if feedback:

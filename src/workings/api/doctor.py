@@ -14,7 +14,7 @@ from workings.agents.acp import Acp
 from workings.agents.openclaw import find_program
 from workings.agents.program import Program
 from workings.core.budget import Limits
-from workings.core.errors import WorkingsError
+from workings.core.errors import WorkingsError, how_to_install
 from workings.core.record import Record
 from workings.core.settings import AgentChoice, Settings
 from workings.core.text import clip, printable
@@ -114,8 +114,10 @@ class _Notices(Watcher):
 def _sandbox(obstacle: str | None, settings: Settings, *, needed: bool) -> Part:
     if obstacle:
         message = f"There is none: {obstacle}. Mend that, or accept it with --no-sandbox."
+    elif settings.sandbox:
+        message = "It confined a process."
     else:
-        message = "It confined a process." + " The settings turn it off." * (not settings.sandbox)
+        message = "It confined a process. The settings turn it off."
     return Part(name="sandbox", ok=not obstacle, needed=needed, message=message)
 
 
@@ -249,5 +251,5 @@ def _extras() -> Iterator[Part]:
         try:
             ok, message = True, ", ".join(f"{one} {metadata.version(one)}" for one in packages)
         except metadata.PackageNotFoundError:
-            ok, message = False, f'In the Workings folder: pip install ".[{extra}]"'
+            ok, message = False, how_to_install(extra)
         yield Part(name=f"extra {extra}", ok=ok, needed=False, message=message)

@@ -8,13 +8,15 @@ from workings.api.settings import apply, apply_file, load_settings
 from workings.api.status import Status, status
 from workings.api.tasks import Paths, load_task
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
 from workings.core.recipe import CheckUse
 from workings.core.settings import Settings
+from workings.core.steps import CONCLUDED
 from workings.core.task import Task
 from workings.core.verdicts import Comment
 from workings.engine import launch
 from workings.engine.amending import amend, producer
-from workings.engine.deciding import decide, send_instruction
+from workings.engine.deciding import MOVED_ON, decide, send_instruction
 from workings.engine.pausing import pause_for_user
 from workings.engine.run import hold
 from workings.engine.watcher import Watcher
@@ -71,7 +73,7 @@ def revise(
 
 def instruct(run: str | Path, text: str) -> Status:
     """Leaves word for the run's next step, and those after it. The run may be live."""
-    if (now := status(run)).stop_reason in ("finished", "stagnation"):
+    if (now := status(run)).stop_reason in CONCLUDED:
         raise WorkingsError(f"{run} has finished. To change it, use `workings redo`.")
     send_instruction(RunFolder.existing(run), text)
     return now
@@ -107,7 +109,7 @@ def amend_result(
     """Replaces a capability's standing result. `version` is the run's when that was shown."""
     with hold(RunFolder.existing(run), Watcher()) as held:
         if capability not in held.state.results or version != held.state.version:
-            raise WorkingsError("The run has moved on since this was shown. See `workings status`.")
+            raise WorkingsError(MOVED_ON)
         amend(held, capability, result, reason)
     return status(run)
 
@@ -120,7 +122,7 @@ def start_watched(
     checks: Sequence[CheckUse] = (),
 ) -> Status:
     """`checks` are more than the recipe's own, to hold its report to."""
-    root = Path(out).expanduser().resolve()
+    root = typed_path(out).resolve()
     recipe = recipe_for(settings).checking(checks)
     try:
         skills = select_skills(recipe, settings, task.text)

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from workings.agents.program import anchor
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
 from workings.core.record import explain
 from workings.core.settings import AgentChoice, Settings
 
@@ -77,7 +78,7 @@ def _spelled(fields: Mapping[str, object]) -> dict[str, object]:
 
 
 def _absolute(path: object) -> str:
-    return str(Path(str(path)).expanduser().absolute())
+    return str(typed_path(str(path)).absolute())
 
 
 def _overlay(fields: dict[str, Any], changes: Mapping[str, object]) -> dict[str, Any]:

@@ -8,11 +8,11 @@ from workings.core.demands import demands
 from workings.core.record import Record
 from workings.core.scorecard import CriticScore, scorecard
 from workings.core.settings import Isolation, Rigor
-from workings.core.state import State, fold
+from workings.core.state import State
 from workings.core.steps import Failure, Outcome, Route, StopReason
 from workings.core.verdicts import Finding, Judgement
 from workings.core.visits import stale
-from workings.store import RunFolder, is_live, read_events
+from workings.store import RunFolder, is_live
 
 RunState = Literal["running", "waiting", "complete", "incomplete", "unavailable", "interrupted"]
 
@@ -63,7 +63,7 @@ def status(run: str | Path) -> Status:
     """The state of a run, which may be live in another process."""
     folder = RunFolder.existing(run)
     live = is_live(folder.journal)
-    return status_of(folder, fold(read_events(folder.journal)), live)
+    return status_of(folder, folder.read_state(), live)
 
 
 def status_of(folder: RunFolder, state: State, live: bool) -> Status:
@@ -72,7 +72,7 @@ def status_of(folder: RunFolder, state: State, live: bool) -> Status:
     latest = (finding for verdict in verdicts.values() for finding in verdict.findings)
     audited, outdated = verdicts.get("audit"), stale(state)
     return Status(
-        state=_run_state(state, live),
+        state=run_state(state, live),
         stop_reason=stopped.stop_reason if stopped else None,
         steps=tuple(
             StepStatus(
@@ -104,7 +104,7 @@ def status_of(folder: RunFolder, state: State, live: bool) -> Status:
     )
 
 
-def _run_state(state: State, live: bool) -> RunState:
+def run_state(state: State, live: bool) -> RunState:
     if state.stopped:
         return state.stopped.state
     return "waiting" if state.waiting else "running" if live else "interrupted"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
 from workings.core.task import Task
 from workings.core.text import decode, printable
 
@@ -58,7 +59,7 @@ def load_task(
 def _existing(paths: Paths, what: str) -> tuple[str, ...]:
     found = []
     for given in [paths] if isinstance(paths, str | Path) else paths:
-        path = Path(given).expanduser()
+        path = typed_path(given)
         if not path.exists():
             raise WorkingsError(f"{what} {given} does not exist. Check the path.")
         if printable(str(path.resolve())) != str(path.resolve()):

@@ -27,7 +27,7 @@ def as_read(markdown: str) -> str:
     """The text with each link reduced to its words."""
     lines = (
         "".join(
-            token.content or " " * token.type.endswith("break")
+            " " if token.type.endswith("break") else token.content
             for token in block.children
             if token.type != "html_inline"
         )

@@ -1,12 +1,11 @@
 """Do the report's references exist, and say what it says they do?"""
 
 from workings.checks.protocol import Scene
-from workings.core.layout import BIBLIOGRAPHY, PAPERS, REPORT
-from workings.core.report import is_agents
+from workings.core.layout import BIBLIOGRAPHY, PAPERS
 from workings.core.state import State
 from workings.core.verdicts import Verdict
 from workings.literature import Library, bibtex, check_citations, find_references, read_papers
-from workings.store import RunFolder, read_text
+from workings.store import RunFolder
 
 _LEAST_SECONDS = 1.0
 
@@ -23,8 +22,7 @@ def run_library(folder: RunFolder, state: State) -> Library:
 
 def citations(scene: Scene) -> Verdict:
     """Offline, only the supplied papers can be found, and the rest stay unchecked."""
-    report = read_text(scene.folder.workspace, REPORT) or ""
-    if not (is_agents(report) and find_references(report)):
+    if not ((report := scene.report) and find_references(report)):
         return Verdict(result="inconclusive")
     library = run_library(scene.folder, scene.state)
     seconds = min(library.deadline, max(scene.seconds, _LEAST_SECONDS))

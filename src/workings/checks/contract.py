@@ -1,14 +1,24 @@
 """Did a step keep its contract? Only the saved files are believed."""
 
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
 from workings.checks.protocol import Scene
 from workings.core.layout import NOTES, REPORT
-from workings.core.report import is_agents
 from workings.core.verdicts import Finding, Verdict
-from workings.store import read_text
+from workings.store import Store
 
 _NAMED = 5
+
+
+def left_files(store: Store, snapshot: str) -> set[str]:
+    """The files that count as an agent's output: not empty, and not the generated report."""
+    files = {path for path, entry in store.files(snapshot).items() if entry.size}
+    return files if store.agent_report(snapshot) else files - {REPORT}
+
+
+def absent(patterns: Iterable[str], files: Collection[str]) -> list[str]:
+    return [each for each in patterns if not any(fnmatchcase(file, each) for file in files)]
 
 
 def contract(scene: Scene) -> Verdict:
@@ -16,14 +26,8 @@ def contract(scene: Scene) -> Verdict:
     if (step := scene.step) is None or step.after is None:
         return Verdict(result="inconclusive")
     terms, changes = step.contract, scene.store.changes(step.before, step.after)
-    files = {path for path, entry in scene.store.files(step.after).items() if entry.size}
-    if not is_agents(read_text(scene.folder.workspace, REPORT)):
-        files.discard(REPORT)
-    faults = [
-        f"the required {wanted} is missing or empty"
-        for wanted in terms.leaves
-        if not any(fnmatchcase(path, wanted) for path in files)
-    ]
+    files = left_files(scene.store, step.after)
+    faults = [f"the required {each} is missing or empty" for each in absent(terms.leaves, files)]
     if terms.leaves and not faults and not step.changed:
         faults.append("the step changed no file")
     if scene.state.recipe.capabilities[step.capability].result and step.result is None:

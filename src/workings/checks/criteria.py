@@ -7,6 +7,7 @@ from workings.checks.evidence import Evidence
 from workings.checks.protocol import Scene
 from workings.core.events import Amended
 from workings.core.layout import CRITERIA, REPORT
+from workings.core.outline import as_table
 from workings.core.report import link_from_report
 from workings.core.reviews import Opinion, Review
 from workings.core.rubric import Criterion, Rubric
@@ -34,7 +35,7 @@ def criteria(scene: Scene) -> Verdict:
         result="refuted" if "refuted" in results else worst,
         findings=tuple(_findings(rubric, judgements, final=final)),
         judgements=judgements,
-        attachments={CRITERIA: _table(judgements, scene.state.amendments)} if final else {},
+        attachments={CRITERIA: _page(judgements, scene.state.amendments)} if final else {},
     )
 
 
@@ -130,22 +131,24 @@ def _findings(rubric: Rubric, judgements: Sequence[Judgement], *, final: bool) -
         yield Finding(kind="criterion_inconclusive", severity="warning", message=message)
 
 
-def _table(judgements: Sequence[Judgement], amendments: Sequence[Amended]) -> str:
-    lines = [
-        "# Criteria",
-        "",
-        "| Criterion | Priority | Verdict | Evidence | Gap |",
-        "|---" * 5 + "|",
-    ]
-    for each in judgements:
-        evidence = "; ".join(
-            link_from_report(cited.file)
-            + f" “{as_prose(clip(cited.quote, 200))}”" * bool(cited.quote)
-            for cited in each.evidence
+def _shown(cited: Passage) -> str:
+    link = link_from_report(cited.file)
+    return f"{link} “{as_prose(clip(cited.quote, 200))}”" if cited.quote else link
+
+
+def _page(judgements: Sequence[Judgement], amendments: Sequence[Amended]) -> str:
+    columns = ("Criterion", "Priority", "Verdict", "Evidence", "Gap")
+    rows = (
+        (
+            as_prose(f"{each.criterion}: {each.title}"),
+            each.priority,
+            each.standing,
+            "; ".join(map(_shown, each.evidence)),
+            as_prose(each.gap),
         )
-        name = as_prose(f"{each.criterion}: {each.title}")
-        cells = (name, each.priority, each.standing, evidence, as_prose(each.gap))
-        lines.append(f"| {' | '.join(cells)} |")
+        for each in judgements
+    )
+    lines = ["# Criteria", "", as_table(columns, rows)]
     if amendments:
         lines += ["", "## Amendments", ""]
         lines += [

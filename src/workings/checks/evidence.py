@@ -11,7 +11,6 @@ from workings.auditing.numbers import parse, trace
 from workings.checks.anchors import SHORTEST_QUOTE, holds
 from workings.checks.protocol import Scene
 from workings.core.layout import CODE, DATA, DELIVERED, OUTPUTS, REPORT
-from workings.core.report import is_agents
 from workings.core.rubric import Criterion
 from workings.core.verdicts import Passage
 from workings.store import read_text
@@ -30,13 +29,13 @@ class Evidence:
             for path, entry in entries.items()
             if entry.size and path.startswith(_WORK) and path not in DELIVERED
         }
-        supplied = scene.store.files(scene.state.prepared.supplied) if scene.state.prepared else {}
+        supplied = scene.store.supplied_files(scene.state)
         self._data = {path for path in supplied if path.startswith(f"{DATA}/")}
-        report = read_text(workspace, REPORT)
-        self.has_report = is_agents(report)
+        report = scene.report
+        self.has_report = report is not None
         self._cited: set[str] = set()
         self._contradicted: set[str] = set()
-        if report and self.has_report:
+        if report:
             self._cited.update(link_targets(report))
             for number in trace(workspace, workspace / REPORT, scene.state.task.text).numbers:
                 if number.evidence:

@@ -6,12 +6,14 @@ from typing import TypeVar
 
 from pydantic import JsonValue
 
+from workings.core.layout import REPORT
+from workings.core.report import is_agents
 from workings.core.result import Result
 from workings.core.state import State
 from workings.core.steps import Failure, Step
 from workings.core.verdicts import Verdict
 from workings.sandbox import Sandbox
-from workings.store import RunFolder, Store
+from workings.store import RunFolder, Store, read_text
 
 Variables = Mapping[str, object]
 R = TypeVar("R", bound=Result)
@@ -43,6 +45,12 @@ class Scene:
         """
         replies = self.consult(voices)
         return [r if isinstance(r, Failure) else kind.model_validate(r) for r in replies]
+
+    @property
+    def report(self) -> str | None:
+        """The report's text, if an agent has written it."""
+        text = read_text(self.folder.workspace, REPORT)
+        return text if is_agents(text) else None
 
     @property
     def earlier(self) -> Mapping[str, Verdict]:

@@ -6,7 +6,7 @@ from workings.checks.anchors import anchored
 from workings.checks.protocol import Scene, Variables
 from workings.checks.voices import charters, unheard
 from workings.core.demands import next_number, open_demands, standing_rules
-from workings.core.layout import NOTES, REPORT
+from workings.core.layout import REPORT, page_file
 from workings.core.reviews import Assessment
 from workings.core.steps import Failure
 from workings.core.text import clip, likeness
@@ -85,7 +85,7 @@ def _brief(scene: Scene) -> Variables:
     state, step = scene.state, scene.step
     subject = REPORT
     if step and step.capability in state.results:
-        subject = f"{NOTES}/{step.capability}.md"
+        subject = page_file(step.capability)
     found = [finding for verdict in scene.earlier.values() for finding in verdict.findings]
     return {
         "work": step.contract.objective if step else "The whole study, as it would be delivered.",
@@ -114,7 +114,7 @@ def _verdict(scene: Scene, said: Assessment, others: Sequence[Objection] = ()) -
     overridden = said.decision == "approve" and any(each.blocking for each in comments)
     approved = said.decision == "approve" and not overridden
     reason = "A blocking objection overrides the approval." if overridden else said.reason
-    notes = [reason] * (not approved) + list(map(str, comments))
+    notes = map(str, comments if approved else (reason, *comments))
     return Verdict(
         result="supported" if approved else "refuted",
         summary=reason,

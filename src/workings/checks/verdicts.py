@@ -8,6 +8,7 @@ from workings.auditing.workspace import Workspace
 from workings.checks.protocol import Scene
 from workings.core.hypotheses import Claimed, Deciding, Hypothesis
 from workings.core.layout import HYPOTHESES, OUTPUTS
+from workings.core.outline import as_table
 from workings.core.report import link_from_report
 from workings.core.state import State
 from workings.core.text import as_prose
@@ -115,21 +116,18 @@ def _disclosures(state: State, judgements: Sequence[Judgement]) -> Iterator[Find
 
 
 def _page(state: State, judgements: Sequence[Judgement]) -> str:
-    lines = [
-        "# Hypotheses",
-        "",
-        "| Hypothesis | Rule | Verdict | Evidence | Why |",
-        "|---" * 5 + "|",
-    ]
-    for hypothesis, each in zip(frozen(state) or (), judgements, strict=True):
-        cells = (
+    rows = (
+        (
             as_prose(f"{each.criterion}: {each.title}"),
             as_prose(hypothesis.decision_rule),
-            each.standing + " (exploratory)" * each.exploratory,
+            each.label,
             "; ".join(link_from_report(passage.file) for passage in each.evidence),
             as_prose(each.gap),
         )
-        lines.append(f"| {' | '.join(cells)} |")
+        for hypothesis, each in zip(frozen(state) or (), judgements, strict=True)
+    )
+    columns = ("Hypothesis", "Rule", "Verdict", "Evidence", "Why")
+    lines = ["# Hypotheses", "", as_table(columns, rows)]
     first, *later = state.freezes
     lines += ["", "## Record", "", f"- Frozen on {first.at[:10]}, after step {first.step}."]
     for old, new in zip(state.freezes, later, strict=False):

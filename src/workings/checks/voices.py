@@ -65,7 +65,7 @@ def crux(scene: Scene) -> Verdict:
         return unheard("the crux's voices", failure)
     answers = [
         f"## The {voice['voice']}\n\n{reply.answer}"
-        + f"\n\nTo check: {reply.check}" * bool(reply.check)
+        + (f"\n\nTo check: {reply.check}" if reply.check else "")
         for voice, reply in zip(voices, replies, strict=True)
         if not isinstance(reply, Failure)
     ]

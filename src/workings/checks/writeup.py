@@ -8,11 +8,9 @@ from workings.checks.evidence import link_targets
 from workings.checks.protocol import Scene
 from workings.core.induction import Goals
 from workings.core.layout import DATA, IMAGES, OUTPUTS, REPORT
-from workings.core.report import is_agents
 from workings.core.stages import Writing
 from workings.core.text import clip
 from workings.core.verdicts import Finding, Judgement, Verdict
-from workings.store import read_text
 
 _RULING = re.compile(r"(?<!not )(?<!n't )(?<!nor )\b(supported|refuted|inconclusive)\b", re.I)
 # A paragraph, list item or table row. A heading goes with the paragraph under it.
@@ -20,8 +18,7 @@ _PASSAGE = re.compile(r"(?:^#.*\n\s*)?^.+(?:\n(?![ \t]*(?:[-*+|]|#+|\d+\.)[ \t])
 
 
 def writeup(scene: Scene) -> Verdict:
-    report = read_text(scene.folder.workspace, REPORT) or ""
-    if not is_agents(report):
+    if (report := scene.report) is None:
         return Verdict(result="inconclusive")
     decided = [each for each in scene.state.judgements("hypothesis") if each.basis]
     faults = [fault for each in decided for fault in _statement_faults(report, each)]

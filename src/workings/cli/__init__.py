@@ -3,6 +3,7 @@
 import sys
 from io import TextIOWrapper
 
+from workings.cli import exits
 from workings.core.errors import WorkingsError
 
 
@@ -19,9 +20,9 @@ def main() -> None:
 
         app(prog_name="workings")
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(exits.INTERRUPTED)
     except (WorkingsError, OSError) as error:
         from workings.core.text import printable
 
         print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(exits.REFUSED)

@@ -9,7 +9,9 @@ from workings.cli import (
     audit,
     back,
     bench,
+    compare,
     doctor,
+    export,
     mcp,
     profile,
     recipes,
@@ -63,8 +65,12 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     recipes.recipes,
     doctor.doctor,
     mcp.mcp,
-    *studio.COMMANDS,
-    *bench.COMMANDS,
+    studio.studio,
+    export.export,
+    bench.bench,
+    bench.bench_agent,
+    compare.compare,
+    compare.archive,
 )
 for command in _COMMANDS:
     app.command()(command)

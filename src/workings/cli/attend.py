@@ -6,16 +6,14 @@ from rich.prompt import Prompt
 from workings.api.runs import decide_gate, resume_watched, stop
 from workings.api.status import Status
 from workings.api.status import status as read_status
+from workings.cli import exits
 from workings.cli.progress import Progress, at_terminal
 from workings.cli.summary import console, short, show
 from workings.core.errors import WorkingsError
-from workings.core.state import fold
-from workings.core.text import clip, printable
+from workings.core.text import clip, first_few, printable
 from workings.engine.deciding import Gate, waiting_gate
-from workings.store import RunFolder, read_events
+from workings.store import RunFolder
 
-_EXITS = {"complete": 0, "incomplete": 1, "waiting": 3, "unavailable": 4}
-_INTERRUPTED = 130
 _LINES_SHOWN = 20
 
 
@@ -23,13 +21,13 @@ def attend(status: Status, *, as_json: bool) -> int:
     """Returns the exit status. No lock is held while asking, so any face can decide the gate."""
     while status.state == "waiting":
         folder = RunFolder(status.run)
-        gate = waiting_gate(folder, fold(read_events(folder.journal)))
+        gate = waiting_gate(folder, folder.read_state())
         _show_gate(gate, folder)
         if not at_terminal():
             break
         status = _ask(status, gate)
     show(status, as_json=as_json)
-    return _EXITS.get(status.state, _INTERRUPTED)
+    return exits.of_run(status.state)
 
 
 def _show_gate(gate: Gate, folder: RunFolder) -> None:
@@ -52,8 +50,7 @@ def _show_gate(gate: Gate, folder: RunFolder) -> None:
     for title, lines in sections.items():
         if lines:
             out.print(f"\n{title}", style="bold")
-            more = [f"and {len(lines) - _LINES_SHOWN:,} more"] * (len(lines) > _LINES_SHOWN)
-            out.print("\n".join(f"  {printable(line)}" for line in lines[:_LINES_SHOWN] + more))
+            out.print("\n".join(f"  {printable(line)}" for line in first_few(lines, _LINES_SHOWN)))
     if gate.editable:
         out.print(f"\nYou can edit {short(folder.workspace / gate.editable)} before you approve.")
     out.print()
@@ -62,7 +59,7 @@ def _show_gate(gate: Gate, folder: RunFolder) -> None:
 def _ask(status: Status, gate: Gate) -> Status:
     out, feedback = console(stderr=True), None
     picks = [str(number) for number in range(1, len(gate.suggestions) + 1)]
-    question = "(a)pprove, (r)evise" + f", take suggestion {'/'.join(picks)}" * bool(picks)
+    question = "(a)pprove, (r)evise" + (f", take suggestion {'/'.join(picks)}" if picks else "")
     try:
         answer, words = "", ("approve", "revise", "stop", *picks)
         while not answer or not any(word.startswith(answer) for word in words):

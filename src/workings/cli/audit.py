@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from workings.cli import exits
+from workings.cli.options import Json
+
 if TYPE_CHECKING:
     from workings.auditing import Audit
 
@@ -28,7 +31,7 @@ def audit(
     html: Annotated[
         Path | None, Option(metavar="PATH", help="Write the report with its evidence as a page.")
     ] = None,
-    json: Annotated[bool, Option("--json", help="Print one JSON document.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Trace a report's numbers to its results, check its files, and replay its code."""
     from workings.api import audit as api
@@ -43,10 +46,10 @@ def audit(
         sandbox=not no_sandbox,
         html=html,
     )
-    _show(found, html, stderr=json)
-    if json:
-        typer.echo(found.model_dump_json(indent=2).encode())
-    raise typer.Exit(1 if found.errors else 0)
+    _show(found, html, stderr=as_json)
+    if as_json:
+        typer.echo(found.model_dump_json(indent=2))
+    raise typer.Exit(exits.PROBLEMS if found.errors else exits.OK)
 
 
 def _show(found: "Audit", page: Path | None, *, stderr: bool) -> None:
@@ -54,9 +57,8 @@ def _show(found: "Audit", page: Path | None, *, stderr: bool) -> None:
     from workings.core.text import clip, printable
 
     def say(text: str, label: str = "", colour: str | None = None) -> None:
-        typer.echo(
-            typer.style(label, fg=colour, bold=True) * bool(label) + printable(text), err=stderr
-        )
+        styled = typer.style(label, fg=colour, bold=True) if label else ""
+        typer.echo(styled + printable(text), err=stderr)
 
     seen: Counter[tuple[str, str]] = Counter()
     for finding in found.findings:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from workings.cli import exits
 from workings.cli.options import Json, Run
+from workings.core.text import first_few, printable
 
 if TYPE_CHECKING:
     from workings.api.back import Preview
@@ -64,7 +66,6 @@ def fork(
 
 def _confirm(go: Callable[..., "Preview"], run: Path, *, yes: bool, as_json: bool) -> None:
     from workings.cli.progress import at_terminal
-    from workings.core.text import printable
 
     shown = go(preview=True)
     typer.echo(printable("\n".join(_lines(shown))), err=as_json)
@@ -74,19 +75,17 @@ def _confirm(go: Callable[..., "Preview"], run: Path, *, yes: bool, as_json: boo
     done = f"Done. To go on: workings resume {shlex.quote(str(run))}"
     typer.echo(done if agreed else "Nothing was changed. To go ahead, add --yes.", err=as_json)
     if as_json:
-        typer.echo(shown.model_dump_json(indent=2).encode())
-    raise typer.Exit(0 if agreed else 3)
+        typer.echo(shown.model_dump_json(indent=2))
+    raise typer.Exit(exits.OK if agreed else exits.WAITING)
 
 
 def _lines(shown: "Preview") -> list[str]:
     place = "before" if shown.how == "redo" else "the end of"
     who = "The copy" if shown.how == "fork" else "The run"
-    files = [f"  {_VERBS[change]} {path}" for path, change in shown.changes.items()]
-    more = [f"  and {len(files) - _FILES_SHOWN:,} more"] * (len(files) > _FILES_SHOWN)
+    files = [f"{_VERBS[change]} {path}" for path, change in shown.changes.items()]
     return [
         f"{who} goes back to {place} step {shown.step}, {shown.capability}.",
-        *(files[:_FILES_SHOWN] or ["  No file changes."]),
-        *more,
+        *(f"  {line}" for line in first_few(files, _FILES_SHOWN) or ["No file changes."]),
         *(f"  leave {path}, which was too large to store" for path in shown.kept),
         f"Steps undone: {', '.join(map(str, shown.undone)) or 'none'}. History and spending stay.",
     ]

@@ -1,7 +1,6 @@
 """`workings bench` and `workings bench-agent`."""
 
 import json
-from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from workings.cli.compare import archive, compare
+from workings.cli import exits
 from workings.cli.options import (
     Agent,
     AgentCommand,
@@ -23,8 +22,10 @@ from workings.cli.options import (
     Model,
     NoSandbox,
     Offline,
+    Recipe,
     given_settings,
 )
+from workings.core.paths import typed_path
 
 Images = Annotated[int | None, Option(metavar="N", min=1, help="Figures that the judge sees. [5]")]
 Python = Annotated[str | None, Option(metavar="PATH", help="Python for experiments and scorers.")]
@@ -96,7 +97,7 @@ def bench(
     from workings.bench.scheduler import Scheduler, holding
     from workings.cli.grid_summary import GridProgress, show_grid, show_plan
 
-    raw = raw_data and str(raw_data.expanduser().resolve())
+    raw = raw_data and str(typed_path(raw_data).resolve())
     wish = Wish(
         checkout=checkout,
         tasks=task or (),
@@ -118,7 +119,7 @@ def bench(
         on_slurm=None if executor is None else executor == Where.slurm,
         sbatch=sbatch or (),
     )
-    folder, progress = GridFolder(out.expanduser().resolve()), GridProgress()
+    folder, progress = GridFolder(typed_path(out).resolve()), GridProgress()
     grid = plan(folder, wish, progress)
     show_plan(grid, as_json=as_json)
     if dry_run:
@@ -130,13 +131,13 @@ def bench(
     with holding(folder):
         scheduler.run()
     code = show_grid(folder, grid, as_json=as_json, capped=scheduler.capped)
-    raise typer.Exit(130 if scheduler.interrupted else code)
+    raise typer.Exit(exits.INTERRUPTED if scheduler.interrupted else code)
 
 
 def bench_agent(
     context: typer.Context,
     workspace: Annotated[Path, Argument(help="The runner's workspace.", metavar="WORKSPACE")],
-    recipe: Annotated[str | None, _option("NAME", "See `recipes`. [study]")] = None,
+    recipe: Recipe = None,
     agent: Agent = None,
     model: Model = None,
     agent_command: AgentCommand = None,
@@ -166,7 +167,6 @@ def bench_agent(
     with Progress() as progress:
         status, reported = work_in(workspace.resolve(), settings, images, progress)
     show(status, as_json=False)
-    raise typer.Exit({"unavailable": 4, "interrupted": 130}.get(status.state, int(not reported)))
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (bench, bench_agent, compare, archive)
+    if status.state in ("unavailable", "interrupted"):
+        raise typer.Exit(exits.of_run(status.state))
+    raise typer.Exit(exits.OK if reported else exits.PROBLEMS)

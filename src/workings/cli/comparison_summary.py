@@ -71,10 +71,14 @@ def show_comparison(comparison: Comparison, *, as_json: bool) -> None:
     out.print()
     print_some(out, [*lines, *comparison.notes])
     missing = [
-        f"Missing: {each.task}, {each.arm}{f', seed {each.seed}' * bool(each.seed)}: {each.why}"
+        f"Missing: {each.task}, {each.arm}{_seed(each.seed)}: {each.why}"
         for each in comparison.missing
     ]
     print_some(out, missing)
+
+
+def _seed(seed: object) -> str:
+    return f", seed {seed}" if seed else ""
 
 
 def _interval(arm: ArmResult, places: int) -> str:

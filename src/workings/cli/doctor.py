@@ -2,7 +2,7 @@
 
 import typer
 
-from workings.cli import options
+from workings.cli import exits, options
 
 
 def doctor(
@@ -35,6 +35,5 @@ def doctor(
         said = "  ".join(filter(None, (part.version, " ".join(part.message.split()))))
         lines.append(f"{mark:<8}{part.name:<19}{said}".rstrip())
     lines += ["", f"A run with these settings {'can start' if found.ready else 'cannot work'}."]
-    # As bytes, so that an ASCII locale cannot fail on what a program printed.
-    typer.echo((found.model_dump_json() if as_json else printable("\n".join(lines))).encode())
-    raise typer.Exit(0 if found.ready else 1)
+    typer.echo(found.model_dump_json() if as_json else printable("\n".join(lines)))
+    raise typer.Exit(exits.OK if found.ready else exits.PROBLEMS)

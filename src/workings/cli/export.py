@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from workings.cli import exits
 from workings.cli.options import Json
 
 
@@ -45,5 +46,5 @@ def export(
         limit = f", {verdict} the limit of {done.page_limit}" if done.page_limit else ""
         typer.echo(f"The main text ends on page {done.pages}{limit}.", err=as_json)
     if as_json:
-        typer.echo(done.model_dump_json(indent=2).encode())
-    raise typer.Exit(1 if done.too_long and (style or page_limit) else 0)
+        typer.echo(done.model_dump_json(indent=2))
+    raise typer.Exit(exits.PROBLEMS if done.too_long and (style or page_limit) else exits.OK)

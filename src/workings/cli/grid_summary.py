@@ -11,9 +11,10 @@ from workings.bench.comparison import Comparison
 from workings.bench.grid import Grid, GridFolder
 from workings.bench.scheduler import GridWatcher
 from workings.bench.sources import compare_cells
+from workings.cli import exits
 from workings.cli.comparison_summary import print_some, show_comparison
 from workings.cli.summary import console, short
-from workings.core.amounts import dollars
+from workings.core.amounts import dollars, plural
 from workings.core.budget import Usage
 from workings.core.errors import WorkingsError
 from workings.core.record import Record
@@ -54,10 +55,6 @@ def _line(cell: CellStatus) -> str:
     return f"{cell.task}, {cell.arm}, seed {cell.seed}: {said}, cost {cost}{cause}"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def show_plan(grid: Grid, *, as_json: bool) -> None:
     worst, cap = grid.worst_case, dollars(grid.total_cap)
     if worst is None:
@@ -68,11 +65,11 @@ def show_plan(grid: Grid, *, as_json: bool) -> None:
         cost = f"{dollars(worst)}, under the cap of {cap}."
     method = open_benchmark(grid.source).method(grid.judging)
     judging = f", up to {dollars(grid.judge_cap)} a cell" if grid.judge_cap else ""
-    tasks, seeds = _count(len(grid.tasks), "task"), _count(grid.seeds, "seed")
-    arms = f"{_count(len(grid.arms), 'arm')} ({', '.join(grid.arms)})"
+    tasks, seeds = plural(len(grid.tasks), "task"), plural(grid.seeds, "seed")
+    arms = f"{plural(len(grid.arms), 'arm')} ({', '.join(grid.arms)})"
     lines = [
         f"Worst-case cost: {cost}",
-        f"{grid.source.benchmark}: {_count(grid.size, 'cell')}, from {tasks}, {arms} and {seeds}",
+        f"{grid.source.benchmark}: {plural(grid.size, 'cell')}, from {tasks}, {arms} and {seeds}",
         f"Each run's budget: {next(iter(grid.arms.values())).limits}",
         f"Scored by {method}{judging}" if method else "Not scored: add --judge, now or afterwards",
     ]
@@ -95,7 +92,7 @@ def show_grid(folder: GridFolder, grid: Grid, *, as_json: bool, capped: int = 0)
     counts = ", ".join(f"{number:,} {state}" for state, number in states.most_common())
     out.print(f"Cells: {counts}. Spent: {dollars(spent)}.")
     if capped:
-        out.print(f"The cap kept {_count(capped, 'cell')} from starting. Raise --max-total.")
+        out.print(f"The cap kept {plural(capped, 'cell')} from starting. Raise --max-total.")
     finished, name = all(cell.done for cell in cells), shlex.quote(short(folder.root))
     if folder.file.exists() and not finished:
         out.print(f"To go on: workings bench --out {name}")
@@ -112,4 +109,6 @@ def show_grid(folder: GridFolder, grid: Grid, *, as_json: bool, capped: int = 0)
             comparison=comparison,
         )
         print(status.model_dump_json(indent=2))
-    return 0 if finished else 4 if states["unavailable"] else 1
+    if finished:
+        return exits.OK
+    return exits.UNAVAILABLE if states["unavailable"] else exits.PROBLEMS

@@ -5,18 +5,19 @@ from typing import Annotated
 
 import typer
 
+from workings.cli.options import Json
+
 # A person can scroll, so the terminal gets more than a prompt does.
 _MOST_CHARACTERS = 60_000
 
 
 def profile(
     path: Annotated[Path, typer.Argument(help="A data file, or a folder of them.", readable=False)],
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Describe data files: rows, columns, types, missing values, ranges and likely keys."""
     from workings import profiling
 
     found = profiling.profile(path)
-    text = found.model_dump_json() if json else profiling.describe(found, _MOST_CHARACTERS)
-    # As bytes, so that an ASCII locale cannot fail on a column's name.
-    typer.echo(text.encode())
+    text = found.model_dump_json() if as_json else profiling.describe(found, _MOST_CHARACTERS)
+    typer.echo(text)

@@ -14,6 +14,7 @@ from rich.text import Text
 
 from workings.cli.summary import console, spending
 from workings.core import events as ev
+from workings.core.amounts import plural
 from workings.core.state import State
 from workings.core.text import clip, printable
 from workings.engine.watcher import Watcher
@@ -92,8 +93,8 @@ def _describe(event: ev.Event, state: State) -> str | None:
                 "retry": f"attempt {move.attempt}",
                 "feedback": "with feedback",
                 "polish": "polish",
+                "closing": f"closing on the {move.closing} limit",
             }
-            why["closing"] = f"closing on the {move.closing} limit"
             cause = f" ({why[move.cause]})" if move.cause in why else ""
             return f"Step {event.step}: {move.capability}{cause}"
         case ev.ExecutionFinished(execution=ran):
@@ -105,7 +106,7 @@ def _describe(event: ev.Event, state: State) -> str | None:
             return f"  {event.outcome}{failure} [{spent}]"
         case ev.Checked(verdict=verdict) if verdict.result == "refuted":
             count = len(verdict.findings or verdict.demands)
-            return f"  {event.check}: {count} problem{'s' * (count != 1)}"
+            return f"  {event.check}: {plural(count, 'problem')}"
         case ev.Routed(proposed=str(move)) if event.refusal or len(event.offered) > 1:
             said = f"refused, since {event.refusal}" if event.refusal else clip(event.reason, 200)
             return f"  next, {move}: {said}"

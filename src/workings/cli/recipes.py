@@ -32,27 +32,36 @@ def recipes(
 
 
 def _drawn(recipe: "Recipe") -> list[str]:
-    from workings.core.graph import edges, nodes
+    from workings.core.graph import nodes
 
-    names, every, line = nodes(recipe), edges(recipe), recipe.onward(recipe.start)
+    names, main = nodes(recipe), recipe.onward(recipe.start)
     width, lines = max(map(len, names)) + 2, [""]
     for name in names:
-        capability, onward = recipe.capabilities[name], name in line[:-1]
-        marks = ["gate"] * capability.gate + ["freezes the hypotheses"] * capability.freezes
-        label = f"{line.index(name)}" if name in line else "-"
-        about = capability.objective + f" [{', '.join(marks)}]" * bool(marks)
-        lines.append(f"{label:>2} {name:<{width}}{about}")
-        moves: dict[str, list[str]] = {}
-        for edge in (each for each in every if each.source == name and each.kind in _MOVES):
-            moves.setdefault(_MOVES[edge.kind], []).append(edge.target)
-        notes = [f"checks: {', '.join(use.name for use in capability.checks)}"]
-        notes = notes * bool(capability.checks) + [f"{k}: {', '.join(v)}" for k, v in moves.items()]
-        lines += [f"   {'|' * onward:<{width}}{note}" for note in notes]
-        needs = recipe.capabilities[capability.next[0]].needs if onward else ()
-        lines.append("   v" * onward + f" needs {' and '.join(needs)}" * bool(needs))
-    end = ", ".join([*(use.name for use in recipe.final), *["a gate"] * bool(recipe.final_gate)])
+        capability, goes_on = recipe.capabilities[name], name in main[:-1]
+        marks = {"gate": capability.gate, "freezes the hypotheses": capability.freezes}
+        marked = f" [{', '.join(filter(marks.get, marks))}]" if any(marks.values()) else ""
+        number = main.index(name) if name in main else "-"
+        lines.append(f"{number:>2} {name:<{width}}{capability.objective}{marked}")
+        lines += [f"   {'|' if goes_on else '':<{width}}{note}" for note in _notes(recipe, name)]
+        if goes_on:
+            needs = recipe.capabilities[capability.next[0]].needs
+            lines.append(f"   v needs {' and '.join(needs)}" if needs else "   v")
+        else:
+            lines.append("")
+    end = [use.name for use in recipe.final] + (["a gate"] if recipe.final_gate else [])
     return [
         *lines,
-        f"Router: {recipe.routing.router}. At the end: {end or 'nothing'}.",
+        f"Router: {recipe.routing.router}. At the end: {', '.join(end) or 'nothing'}.",
         f"Variants, as RECIPE:VARIANT: {', '.join(recipe.variants) or 'none'}.",
     ]
+
+
+def _notes(recipe: "Recipe", name: str) -> list[str]:
+    """A capability's checks, and its moves off the main line."""
+    from workings.core.graph import edges
+
+    listed = {"checks": [use.name for use in recipe.capabilities[name].checks]}
+    for edge in edges(recipe):
+        if edge.source == name and edge.kind in _MOVES:
+            listed.setdefault(_MOVES[edge.kind], []).append(edge.target)
+    return [f"{label}: {', '.join(names)}" for label, names in listed.items() if names]

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 from typing import Annotated
@@ -62,20 +61,19 @@ def rubric(
     from workings.cli.attend import attend
     from workings.cli.progress import Progress
     from workings.core.layout import NOTES
-    from workings.core.state import fold
-    from workings.store import RunFolder, read_events
+    from workings.core.outline import as_page
+    from workings.store import RunFolder
 
     loaded = load_task(task, question, data or (), papers or ())
     recipe = "rubric:judged" if judge else "rubric:alone"
     settings = load_settings(given_settings(context) | {"recipe": recipe}, config)
     with Progress() as progress:
-        status = start_watched(
-            loaded, out or tempfile.mkdtemp(prefix="rubric-"), settings, progress
-        )
+        root = out or tempfile.mkdtemp(prefix="rubric-")
+        status = start_watched(loaded, root, settings, progress)
     if status.state != "complete":  # The run is kept, wherever it is, so that it can be resumed.
         raise typer.Exit(attend(status, as_json=as_json))
     folder = RunFolder(status.run)
-    state, notes = fold(read_events(folder.journal)), folder.workspace / NOTES
+    state, notes = folder.read_state(), folder.workspace / NOTES
     for finding in status.findings:
         progress.notice(str(finding))
     scores = state.result("quality")
@@ -83,8 +81,10 @@ def rubric(
         document = json.loads((notes / "rubric.json").read_bytes())
         print(json.dumps(document | ({"quality": scores} if judge else {}), indent=2))
     else:
-        verdict = (notes / "judge.md").read_bytes() if scores else b"# Judge\n\nUnscored.\n"
-        sys.stdout.buffer.write((notes / "rubric.md").read_bytes() + (b"\n" + verdict) * judge)
+        pages = [(notes / "rubric.md").read_text(encoding="utf-8")]
+        if judge:
+            pages.append(as_page("judge", scores) if scores else "# Judge\n\nUnscored.\n")
+        print("\n".join(pages), end="")
     if out is None:
         shutil.rmtree(folder.root, ignore_errors=True)
         return

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from workings.cli.options import Json
 from workings.core.errors import WorkingsError
 from workings.core.text import decode
 
@@ -30,20 +31,19 @@ def search(
     papers: Papers = None,
     block: Block = None,
     offline: Offline = False,
-    json: Annotated[bool, typer.Option("--json", help="Print one JSON document.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Find papers in your own files, arXiv, OpenAlex and any other service you have set up."""
     from workings import literature
     from workings.exec_client import in_a_run, request
 
     if in_a_run():  # The run has the papers and the blocklist, and records the search.
-        asked = {"query": query, "limit": limit, "full_text": full_text, "json": json}
+        asked = {"query": query, "limit": limit, "full_text": full_text, "json": as_json}
         raise typer.Exit(request(asked))
     library = open_library(papers, block, offline)
     results = literature.search(library, query, limit=limit, full_text=full_text)
-    text = results.model_dump_json() if json else literature.describe(results)
-    # As bytes, so that an ASCII locale cannot fail on an author's name.
-    typer.echo(text.encode())
+    text = results.model_dump_json() if as_json else literature.describe(results)
+    typer.echo(text)
 
 
 def open_library(papers: Path | None, block: list[str] | None, offline: bool) -> "Library":

@@ -1,6 +1,5 @@
 """`workings studio`."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,9 +7,8 @@ from typing import Annotated
 
 from typer import Option
 
-from workings.cli.export import export
 from workings.cli.options import Config
-from workings.core.errors import WorkingsError
+from workings.core.errors import WorkingsError, how_to_install
 
 
 def studio(
@@ -25,13 +23,8 @@ def studio(
 ) -> None:
     """Watch, steer and check studies in the browser."""
     if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
-        raise WorkingsError(
-            'The studio needs an extra. In the Workings folder: pip install ".[studio]"'
-        )
+        raise WorkingsError(f"The studio needs an extra. {how_to_install('studio')}")
     from workings.studio.server import serve
 
     with suppress(KeyboardInterrupt):
         serve(runs, port, config, lambda address: print(address, flush=True))
-
-
-COMMANDS: tuple[Callable[..., None], ...] = (studio, export)

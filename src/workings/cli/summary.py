@@ -1,7 +1,6 @@
 """A run's status, for people."""
 
 import shlex
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from workings.api.status import Status
+from workings.core.amounts import dollars
 from workings.core.budget import Limits, Usage, format_duration
 from workings.core.text import clip, printable
 from workings.core.verdicts import Judgement
@@ -34,7 +34,7 @@ def spending(usage: Usage, seconds: float, limits: Limits) -> str:
         parts.append("cost unknown")
     else:
         cap = f" of ${limits.cost_usd:g}" if limits.cost_usd else ""
-        parts.append(f"${usage.cost_usd:.{4 if 0 < usage.cost_usd < 0.1 else 2}f}{cap}")
+        parts.append(dollars(usage.cost_usd) + cap)
     if usage.tokens:
         cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
         parts.append(f"{usage.tokens:,} tokens{cached}")
@@ -45,17 +45,16 @@ def show(status: Status, *, as_json: bool, steps: bool = False) -> None:
     """With JSON on stdout, the summary goes to stderr."""
     out = console(stderr=as_json)
     for step in status.steps if steps else ():
-        outcome = (step.outcome or "running") + " (stale)" * step.stale
+        outcome = (step.outcome or "running") + (" (stale)" if step.stale else "")
         out.print(f"{step.index:>3}. {step.capability}: {outcome}")
     if judged := (*status.hypotheses, *status.criteria, *status.demands):
         out.print(_criteria(judged), soft_wrap=False)
     if status.evidence:
         out.print(printable(status.evidence))
-    for score in (
-        each for each in status.scorecard if each.usage.tokens or each.changed is not None
-    ):
-        name, calls, _, _, cost, _, _, changed = score.cells
-        out.print(f"Critic {name}: calls {calls}, cost {cost}; {changed}")
+    for score in status.scorecard:
+        if score.usage.tokens or score.changed is not None:
+            cost = dollars(score.usage.cost_usd)
+            out.print(f"Critic {score.critic}: calls {score.calls}, cost {cost}; {score.effect}")
     for finding in status.findings[:_FINDINGS_SHOWN]:
         label = (f"{finding.severity}: ", _STYLES.get(finding.severity, "yellow"))
         out.print(Text.assemble(label, printable(clip(str(finding), 600))))
@@ -74,15 +73,14 @@ def show(status: Status, *, as_json: bool, steps: bool = False) -> None:
     if status.report:
         out.print(f"Report: {short(status.report)}")
     if as_json:
-        sys.stdout.write(status.model_dump_json(indent=2) + "\n")
+        print(status.model_dump_json(indent=2))
 
 
 def _criteria(judgements: Sequence[Judgement]) -> Table:
     table = Table("Criterion", "Priority", "Verdict", "Evidence", box=box.SIMPLE_HEAD)
     for each in judgements:
         files = "\n".join(dict.fromkeys(passage.file for passage in each.evidence))
-        verdict = each.standing + " (exploratory)" * each.exploratory
-        cells = (clip(f"{each.criterion} {each.title}", 120), each.priority, verdict, files)
+        cells = (clip(f"{each.criterion} {each.title}", 120), each.priority, each.label, files)
         table.add_row(*(Text(printable(cell)) for cell in cells))
     return table
 
@@ -90,7 +88,7 @@ def _criteria(judgements: Sequence[Judgement]) -> Table:
 def show_decision(said: str, status: Status, *, as_json: bool) -> None:
     console(stderr=as_json).print("\n".join([said, *_ways_on(status)]))
     if as_json:
-        sys.stdout.write(status.model_dump_json(indent=2) + "\n")
+        print(status.model_dump_json(indent=2))
 
 
 def _ways_on(status: Status) -> list[str]:

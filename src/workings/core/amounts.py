@@ -1,4 +1,4 @@
-"""Scores, p-values and money, written the same way by every face."""
+"""Scores, p-values, counts and money, written the same way by every face."""
 
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -20,6 +20,10 @@ def places_for(values: Iterable[float | None]) -> int:
 
 def p_value(value: float | None) -> str:
     return f"{value:.1e}" if value and value < 0.0001 else figure(value, 4)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def dollars(value: float | None) -> str:

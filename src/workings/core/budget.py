@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from workings.core.amounts import plural
 from workings.core.record import Record
 
 Cap = Literal["cost", "tokens", "steps", "deadline"]
@@ -75,7 +76,7 @@ class Limits(Record):
         caps = [
             f"${self.cost_usd:g}" if self.cost_usd is not None else "",
             f"{self.tokens:,} tokens" if self.tokens is not None else "",
-            f"{self.steps} step{'s' * (self.steps != 1)}",
+            plural(self.steps, "step"),
             format_duration(self.seconds),
         ]
         return ", ".join(filter(None, caps))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from workings.core.amounts import plural
 from workings.core.asides import Answer
 from workings.core.state import State
 from workings.core.text import likeness
@@ -26,14 +27,14 @@ class Owed:
 
     @property
     def judgement(self) -> Judgement:
-        deferred = f"deferred {self.deferrals} time{'s' * (self.deferrals != 1)}"
+        deferred = f"deferred {plural(self.deferrals, 'time')}" if self.deferrals else ""
         return Judgement(
             criterion=self.demand.id,
             title=self.demand.text,
             kind=self.demand.kind,
             priority="high" if self.demand.blocking else "medium",
             result="supported" if self.closed_by else "refuted",
-            gap=self.closed_by or deferred * bool(self.deferrals),
+            gap=self.closed_by or deferred,
         )
 
 

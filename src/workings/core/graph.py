@@ -17,7 +17,8 @@ def edges(recipe: Recipe) -> list[Edge]:
     for name, each in recipe.capabilities.items():
         found += [Edge(name, to, "other" if n else "forward") for n, to in enumerate(each.next)]
         found += [Edge(name, to, "back") for to in each.back if recipe.routing.may_go_back]
-        found += [Edge(name, each.reviser, "revise")] * bool(each.reviser)
+        if each.reviser:
+            found.append(Edge(name, each.reviser, "revise"))
         if recipe.routing.router == "runtime" and (each.mends or not each.next):
             found += [Edge(name, to, "routed") for to in routed if to not in each.next]
     return found

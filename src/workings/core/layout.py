@@ -20,3 +20,13 @@ PROJECT = f"{DATA}/project"
 STYLE = f"{PAPERS}/own"
 # The pages that Workings itself puts beside the report.
 DELIVERED = (BIBLIOGRAPHY, CRITERIA, HYPOTHESES, OPEN_PROBLEMS, SCORECARD)
+
+
+def page_file(capability: str) -> str:
+    """The reading copy of a capability's result."""
+    return f"{NOTES}/{capability}.md"
+
+
+def result_file(capability: str) -> str:
+    """The same as JSON, which a person may edit at a gate."""
+    return f"{NOTES}/{capability}.json"

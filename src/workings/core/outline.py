@@ -1,5 +1,7 @@
 """Any structured result as Markdown that a person can read."""
 
+from collections.abc import Iterable, Sequence
+
 from pydantic import JsonValue
 
 _NAMES = ("id", "goal", "hypothesis", "title")
@@ -11,6 +13,11 @@ def heading(name: str) -> str:
 
 def as_page(name: str, result: JsonValue) -> str:
     return f"# {heading(name)}\n\n{as_markdown(result)}\n"
+
+
+def as_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """The cells are Markdown already."""
+    return "\n".join(f"| {' | '.join(row)} |" for row in (columns, ["---"] * len(columns), *rows))
 
 
 def as_markdown(result: JsonValue) -> str:

@@ -6,7 +6,7 @@ from workings.core.demands import open_demands
 from workings.core.recipe import Topic
 from workings.core.reviews import Critique
 from workings.core.state import State
-from workings.core.verdicts import Finding
+from workings.core.verdicts import Finding, errors_first
 
 _TOPICS: dict[str, Topic] = {
     "failed_execution": "code",
@@ -66,4 +66,4 @@ def open_problems(state: State) -> list[Finding]:
     if review and not any(step.changed for step in state.steps if step.index > review.step):
         said = Critique.model_validate(review.result).problems
         found += [Finding(kind="critique", severity="warning", message=each) for each in said]
-    return sorted(dict.fromkeys(found), key=lambda finding: finding.severity != "error")
+    return errors_first(dict.fromkeys(found))

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from workings.core.layout import NOTES, REPORT
+from workings.core.layout import NOTES, REPORT, page_file
 from workings.core.record import Record
 from workings.core.results import RESULTS
 from workings.core.settings import Rigor, Role
@@ -69,7 +69,7 @@ class Capability(Record):
 
     def sees(self, capability: str) -> bool:
         """Whether it is given another capability's result."""
-        return not {f"{NOTES}/", f"{NOTES}/{capability}.md"}.isdisjoint(self.reads)
+        return not {f"{NOTES}/", page_file(capability)}.isdisjoint(self.reads)
 
 
 class Routing(Record):
@@ -118,12 +118,16 @@ class Recipe(Record):
     def product(self) -> str:
         """The file that a run delivers: the report, unless its writer only replies."""
         writer = self.capabilities[self.writer]
-        return f"{NOTES}/{self.writer}.md" if writer.result and not writer.leaves else REPORT
+        return page_file(self.writer) if writer.result and not writer.leaves else REPORT
 
     @property
     def checks(self) -> list[CheckUse]:
         own = (use for each in self.capabilities.values() for use in each.checks)
         return [*self.final, *own, *self.reviewers, *filter(None, [self.crux])]
+
+    def is_light(self, capability: Capability) -> bool:
+        """Whether its agent is asked to spend less effort."""
+        return self.light and capability.role == "routine"
 
     def producer(self, kind: str) -> str | None:
         """The first capability whose result is of this kind."""

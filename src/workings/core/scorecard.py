@@ -1,7 +1,9 @@
 """What each critic cost, and what it changed."""
 
+from workings.core.amounts import dollars
 from workings.core.budget import Usage
 from workings.core.demands import demands
+from workings.core.outline import as_table
 from workings.core.record import Record
 from workings.core.state import State
 from workings.core.text import likeness
@@ -24,18 +26,16 @@ class CriticScore(Record):
     measure: str
 
     @property
+    def effect(self) -> str:
+        if self.changed is None:
+            return "not measured"
+        return f"{self.measure}: {self.changed}" if self.changed else "changed nothing"
+
+    @property
     def cells(self) -> tuple[str, ...]:
-        cost = "unknown" if self.usage.cost_usd is None else f"${self.usage.cost_usd:.2f}"
-        changed = {None: "not measured", 0: "changed nothing"}.get(self.changed)
-        numbers = (
-            self.calls,
-            self.skipped,
-            f"{self.usage.tokens:,}",
-            cost,
-            self.raised,
-            self.dropped,
-        )
-        return (self.critic, *map(str, numbers), changed or f"{self.measure}: {self.changed}")
+        spent = (f"{self.usage.tokens:,}", dollars(self.usage.cost_usd))
+        figures = (self.calls, self.skipped, *spent, self.raised, self.dropped)
+        return (self.critic, *map(str, figures), self.effect)
 
 
 def scorecard(state: State) -> list[CriticScore]:
@@ -85,7 +85,5 @@ def _changed(state: State, name: str, checks: list[tuple[int, Verdict]]) -> tupl
 
 def as_page(scores: list[CriticScore]) -> str:
     columns = ("Critic", "Calls", "Skipped", "Tokens", "Cost", "Raised", "Dropped", "Changed")
-    rows = [columns, ("---",) * len(columns), *(score.cells for score in scores)]
-    return "\n".join(
-        ["# What the critics cost and changed", "", *(f"| {' | '.join(row)} |" for row in rows), ""]
-    )
+    table = as_table(columns, (score.cells for score in scores))
+    return f"# What the critics cost and changed\n\n{table}\n"

@@ -82,6 +82,14 @@ class State:
         """The index of the last step on the line, or 0."""
         return next(reversed(self._line), 0)
 
+    def line_to(self, index: int) -> list[int]:
+        """A step and those that it built on, the first first."""
+        line = []
+        while index:
+            line.append(index)
+            index = self.history[index - 1].parent
+        return line[::-1]
+
     def stands(self, index: int) -> bool:
         """Whether what a step did is part of the study as it is now."""
         return index == 0 or (index in self._line and index not in self._outdone)
@@ -219,11 +227,7 @@ class State:
                 self.restoring = None
 
     def _go_back(self, event: ev.RestoreStarted) -> None:
-        line, index = [], event.step
-        while index:
-            line.append(index)
-            index = self.history[index - 1].parent
-        self._line = dict.fromkeys(reversed(line))
+        self._line = dict.fromkeys(self.line_to(event.step))
         self._outdone.discard(event.step)
         self.ordered, self.restored_step, self.final_verdicts = event.then, None, {}
         self.gate, self.stopped, self.paused_after = None, None, 0

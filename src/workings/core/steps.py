@@ -11,6 +11,8 @@ from workings.core.verdicts import Comment, Finding, Verdict
 
 Outcome = Literal["done", "failed", "interrupted"]
 StopReason = Literal["finished", "stagnation", "provider", "user"] | Cap
+# The study itself has ended, and no higher cap would take it further.
+CONCLUDED: tuple[StopReason, ...] = ("finished", "stagnation")
 
 # Waiting does not mend these: a refused key, spent credit, a program or model that cannot start.
 Permanent = Literal["bad_key", "quota", "setup"]

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 # What editors and spreadsheets save. With every encoding allowed, cp1252 gets misnamed.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -40,6 +41,12 @@ def clip(text: str, most: int) -> str:
     gap = " […] "
     head = (most - len(gap)) // 3
     return text[:head] + gap + text[len(text) - (most - len(gap) - head) :]
+
+
+def first_few(lines: Sequence[str], most: int) -> list[str]:
+    """The first lines, and then how many are left out."""
+    rest = len(lines) - most
+    return [*lines[:most], f"and {rest:,} more"] if rest > 0 else list(lines)
 
 
 def as_prose(text: str) -> str:

@@ -1,5 +1,6 @@
 """What checks conclude."""
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import Field
@@ -24,6 +25,10 @@ class Finding(Record):
 
     def __str__(self) -> str:
         return f"{self.place}: {self.message}" if self.place else self.message
+
+
+def errors_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: finding.severity != "error")
 
 
 class Passage(Record):
@@ -80,6 +85,10 @@ class Judgement(Record):
             return "closed" if self.result == "supported" else "open"
         words = {"supported": "met", "refuted": "unmet", "inconclusive": "inconclusive"}
         return "infeasible" if self.infeasible else words[self.result]
+
+    @property
+    def label(self) -> str:
+        return f"{self.standing} (exploratory)" if self.exploratory else self.standing
 
 
 class Verdict(Record):

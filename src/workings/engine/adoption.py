@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from workings.core.layout import PROJECT
+from workings.core.text import first_few
 
 _CODE = re.compile(r"\.(?:py|r|rmd|qmd|jl|m|ipynb|sh|do|sas|cpp|c|f90|rs)$")
 _FIGURE = re.compile(r"\.(?:png|jpe?g|svg|eps)$|(?:^|/)(?:fig|plot)[^/]*(?:/.*)?\.pdf$")
@@ -40,5 +41,5 @@ def describe_project(found: dict[str, list[str]]) -> str:
     for kind in ("code", "results", "figure", "report"):
         files = found.get(kind, [])
         lines += ["", f"## {kind.capitalize()}: {len(files)}", ""]
-        lines += [f"- {path}" for path in files[:_LISTED]] + ["- and more"] * (len(files) > _LISTED)
+        lines += [f"- {line}" for line in first_few(files, _LISTED)]
     return "\n".join([*lines, ""])

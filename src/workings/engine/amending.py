@@ -7,10 +7,12 @@ from pydantic import JsonValue, ValidationError
 
 from workings.core.errors import WorkingsError
 from workings.core.events import Amended, Frozen
+from workings.core.layout import result_file
 from workings.core.recipe import Recipe
 from workings.core.record import explain
 from workings.core.result import Known
 from workings.core.results import RESULTS
+from workings.core.steps import CONCLUDED
 from workings.core.text import decode, printable
 from workings.core.validity import frozen, proposed
 from workings.engine import notes
@@ -44,7 +46,7 @@ def read_result(path: Path, recipe: Recipe, name: str, facts: Known) -> JsonValu
 def amend(run: Run, name: str, path: Path, reason: str) -> None:
     """Replaces a capability's result, unless the file says the same."""
     state = run.state
-    if state.stopped and state.stopped.stop_reason in ("finished", "stagnation"):
+    if state.stopped and state.stopped.stop_reason in CONCLUDED:
         raise WorkingsError(f"{run.folder.root} has finished, so its {name} stays as it is.")
     if not (reason := printable(reason).strip()):
         raise WorkingsError("An amendment needs a reason.")
@@ -63,6 +65,6 @@ def take_edits(run: Run) -> None:
     state, workspace = run.state, run.folder.workspace
     if state.last is None or not state.recipe.capabilities[name := state.last.capability].result:
         return
-    path = notes.result_file(name)
+    path = result_file(name)
     if read_text(workspace, path) not in (None, notes.as_json(state.results.get(name))):
         amend(run, name, workspace / path, "edited at the gate")

@@ -8,6 +8,7 @@ from workings.core.problems import open_problems
 from workings.core.state import State
 from workings.core.steps import Move, Step
 from workings.core.text import clip
+from workings.core.verdicts import errors_first
 from workings.core.visits import counts
 from workings.routing import Menu
 from workings.store import Store
@@ -34,7 +35,7 @@ def problems(state: State) -> list[str]:
     said = [step.failure.message] if step.failure and step.outcome == "failed" else []
     if (decision := step.sent_back) and decision.by == "agent":
         said += [decision.feedback or "", *map(str, decision.comments)]
-    said += map(str, sorted(found, key=lambda finding: finding.severity != "error"))
+    said += map(str, errors_first(found))
     return list(dict.fromkeys(said))
 
 
@@ -58,7 +59,7 @@ def owed(state: State, name: str) -> dict[str, str]:
     return {each.demand.id: each.demand.text for each in open_demands(state, "finding")}
 
 
-def brief(state: State, store: Store, move: Move) -> dict[str, object]:
+def brief(state: State, move: Move) -> dict[str, object]:
     name, last = move.capability, _last_counted(state)
     findings, obligations = owed(state, name), open_demands(state, "obligation")
     route = last.route if last and move.cause == "route" else None
@@ -72,7 +73,6 @@ def brief(state: State, store: Store, move: Move) -> dict[str, object]:
         "skills": list(skills(state, name).items()),
         "ideas": IDEAS if _wants_ideas(state, name) else "",
         "may_ask": cruxes_left(state, name) > 0,
-        "messages": messages(state, store, move)[-2:] if state.recipe.messages else [],
     }
 
 
@@ -91,14 +91,11 @@ def cruxes_left(state: State, name: str) -> int:
 
 
 def choices(state: State, store: Store, menu: Menu) -> dict[str, object]:
-    """The menu, if there is a choice to make, and for the runtime router a fresh checkpoint."""
-    offered = menu.has_choice and state.recipe.routing.policy == "agent"
-    shown = offered and state.recipe.routing.router == "runtime"
+    """What the agent is told of the moves that follow."""
+    chooses = menu.has_choice and state.recipe.routing.policy == "agent"
     return {
-        "menu": menu
-        if offered or (menu.closed and state.recipe.routing.router == "graph")
-        else None,
-        "checkpoint": _checkpoint(state, store) if shown else [],
+        "menu": menu if chooses or (menu.always_shown and menu.closed) else None,
+        "checkpoint": _checkpoint(state, store) if chooses and menu.checkpoint else [],
     }
 
 
@@ -112,7 +109,7 @@ def _checkpoint(state: State, store: Store) -> list[str]:
     ]
     for folder in (CODE, OUTPUTS, "report"):
         inside = [clip(path, 50) for path in files if path.startswith(f"{folder}/")]
-        more = f" and {len(inside) - 4} more" * (len(inside) > 4)
+        more = f" and {len(inside) - 4} more" if len(inside) > 4 else ""
         lines.append(f"{folder}/ has {', '.join(inside[:4]) or 'nothing'}{more}")
     if last and (native := state.recipe.capabilities[last.capability].next):
         lines.append(f"In the host's own order, {native[0]} follows {last.capability}")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from workings.checks.anchors import SHORTEST_QUOTE, anchored
 from workings.core.errors import WorkingsError
 from workings.core.events import GateDecided, Instructed
-from workings.core.layout import DELIVERED, NOTES, REPORT, TASK
+from workings.core.layout import DELIVERED, NOTES, REPORT, TASK, page_file, result_file
 from workings.core.problems import unanswered
 from workings.core.state import State
 from workings.core.steps import Decision, Step
@@ -20,6 +20,7 @@ from workings.store import RunFolder, Store, place, read_text
 
 MAX_FEEDBACK_CHARS = 100_000
 MAX_COMMENTS = 100
+MOVED_ON = "The run has moved on since this was shown. See `workings status`."
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def waiting_gate(folder: RunFolder, state: State) -> Gate:
     since = next(s.before for s in state.steps if s.index > max(approved, default=0))
     snapshot = state.history[(state.restored_step or step.index) - 1].after or since
     changes = Store(folder.store, read_only=True).changes(since, snapshot)
-    ours = (f"{NOTES}/", TASK, *DELIVERED) + (REPORT,) * (REPORT not in step.contract.leaves)
+    ours = (f"{NOTES}/", TASK, *DELIVERED, *([] if REPORT in step.contract.leaves else [REPORT]))
     page = None if final else notes.readable_results(state).get(step.capability)
     stated = None if final else state.results.get(step.capability)
     offered = stated.get("suggestions") if isinstance(stated, dict) else None
@@ -63,9 +64,9 @@ def waiting_gate(folder: RunFolder, state: State) -> Gate:
         step=step,
         final=final,
         version=state.version,
-        subject=notes.page_file(step.capability) if page else REPORT,
+        subject=page_file(step.capability) if page else REPORT,
         result=page or (read_text(folder.workspace, REPORT) or "" if final else step.reply),
-        editable=notes.result_file(step.capability) if stated else None,
+        editable=result_file(step.capability) if stated else None,
         since=since,
         snapshot=snapshot,
         changes={path: str(how) for path, how in changes.items() if not path.startswith(ours)},
@@ -93,7 +94,7 @@ def decide(
             f"{run.folder.root} is not waiting for a decision. See `workings status`."
         )
     if version not in (None, state.version):
-        raise WorkingsError("The run has moved on since this was shown. See `workings status`.")
+        raise WorkingsError(MOVED_ON)
     asked = [] if feedback is None or (not feedback and (comments or suggestion)) else [feedback]
     if suggestion is not None:
         offered = waiting_gate(run.folder, state).suggestions
@@ -101,7 +102,7 @@ def decide(
             raise WorkingsError(f"There is no suggestion {suggestion}: it has {len(offered)}.")
         asked.insert(0, offered[suggestion - 1])
     placed = _placed(run, comments)
-    text = _words("\n".join(asked)) if asked else "See the comments." * bool(placed) or None
+    text = _words("\n".join(asked)) if asked else "See the comments." if placed else None
     take_edits(run)
     decision = Decision(by="human", feedback=text, comments=placed)
     run.record(GateDecided(step=state.gate.step, decision=decision, final=state.gate.final))

@@ -3,8 +3,8 @@
 from workings.core.events import RunStopped
 from workings.core.layout import REPORT, SCORECARD
 from workings.core.scorecard import as_page, scorecard
-from workings.core.steps import StopReason
-from workings.core.verdicts import Finding
+from workings.core.steps import CONCLUDED, StopReason
+from workings.core.verdicts import Finding, errors_first
 from workings.engine.checking import run_check
 from workings.engine.deciding import take_instructions
 from workings.engine.drafts import restore_best_draft
@@ -36,13 +36,13 @@ def deliver(run: Run, reason: StopReason, means: Means) -> None:
     for path, text in pages.items():
         place(workspace, path, text)
     written = agent_report(run) is not None
-    gated = state.recipe.final_gate and written and reason in ("finished", "stagnation")
+    gated = state.recipe.final_gate and written and reason in CONCLUDED
     if gated and state.last and state.last.final_decision is None:
         pass_gate(run, state.last, means, final=True)
         if (decision := state.last.final_decision) is None or decision.feedback:
             return
     take_instructions(run)
-    if state.instructed and reason in ("finished", "stagnation"):
+    if state.instructed and reason in CONCLUDED:
         return
     if state.recipe.product == REPORT and (scores := scorecard(state)):
         place(workspace, SCORECARD, as_page(scores))
@@ -50,8 +50,7 @@ def deliver(run: Run, reason: StopReason, means: Means) -> None:
     if state.recipe.product == REPORT and not written and not said:
         message = "no agent has written the report"
         findings.append(Finding(kind="no_report", severity="error", file=REPORT, message=message))
-    findings += loose_ends(state)
-    findings.sort(key=lambda finding: finding.severity != "error")
+    findings = errors_first([*findings, *loose_ends(state)])
     if any(finding.severity == "error" for finding in findings):
         marked = mark_incomplete(run, findings)
         run.record(RunStopped(state="incomplete", stop_reason=reason, findings=marked))

@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 from workings.core.layout import REPORT
-from workings.core.report import is_agents
 from workings.core.state import State
 from workings.core.steps import Step
 from workings.engine.restoring import restore
@@ -66,15 +65,11 @@ def _is_edited(run: Run, step: Step, later: str) -> bool:
 
 def last_report(run: Run) -> str | None:
     """The latest report that an agent left, even if a later step has removed it."""
-    hashes = (_report(run, step.after) for step in reversed(run.state.steps))
-    found = next(filter(None, hashes), None)
-    return found and run.store.objects.get(found).decode(errors="surrogateescape")
+    reports = (run.store.agent_report(step.after) for step in reversed(run.state.steps))
+    return next(filter(None, reports), None)
 
 
 def _report(run: Run, snapshot: str | None) -> str | None:
     """The hash of the report, if an agent wrote it."""
     entry = run.store.entry(snapshot, REPORT) if snapshot else None
-    if entry is None or entry.kind != "file":
-        return None
-    text = run.store.objects.get(entry.content).decode(errors="surrogateescape")
-    return entry.content if is_agents(text) else None
+    return entry.content if entry and run.store.agent_report(snapshot) else None

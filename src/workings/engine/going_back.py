@@ -10,9 +10,9 @@ from workings.core.errors import WorkingsError
 from workings.core.record import Record
 from workings.core.state import State
 from workings.core.steps import Move, Step
+from workings.engine.finishing import close_open_step
 from workings.engine.restoring import finish_restore, restore
 from workings.engine.run import Run
-from workings.engine.steps import close_open_step
 from workings.store import RunFolder, Store
 from workings.store.files import remove
 
@@ -65,10 +65,7 @@ def preview(folder: RunFolder, state: State, how: How, name: str | int | None) -
     changes = store.changes(now, point.snapshot)
     entries = (*store.files(now).items(), *store.files(point.snapshot).items())
     kept = sorted({path for path, entry in entries if entry.kind == "hashed" and path in changes})
-    line, index = set(), point.position
-    while index:
-        line.add(index)
-        index = state.history[index - 1].parent
+    line = state.line_to(point.position)
     return Preview(
         how=how,
         step=point.step.index,

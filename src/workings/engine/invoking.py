@@ -48,7 +48,7 @@ class Request:
 def known(run: Run) -> Known:
     """What a result is checked against, as the workspace stands now."""
     state, store = run.state, run.store
-    supplied = store.files(state.prepared.supplied) if state.prepared else {}
+    supplied = store.supplied_files(state)
     return Known(
         question=state.task.text,
         files=store.files(store.snapshot(run.folder.workspace)).keys() | supplied.keys(),
@@ -102,7 +102,7 @@ def invoke(run: Run, means: Means, request: Request, reading: Reading) -> Reply:
             result=capability.result if reading.kind else None,
             hypotheses=frozen(state),
             exploratory=exploratory(state),
-            light=state.recipe.light and capability.role == "routine",
+            light=state.recipe.is_light(capability),
         )
         reply = insist(talk, call, reading.read)
     has_its_result = reading.kind is None or reading.result is not None

@@ -10,6 +10,7 @@ from workings.core.verdicts import Finding
 from workings.engine.checking import run_checks
 from workings.engine.deciding import take_instructions
 from workings.engine.delivery import deliver
+from workings.engine.finishing import close_open_step
 from workings.engine.freezing import pending_freeze
 from workings.engine.gates import pass_gate
 from workings.engine.invoking import Means
@@ -20,7 +21,7 @@ from workings.engine.reports import keep_a_report, unmark
 from workings.engine.restoring import finish_restore, restore
 from workings.engine.routes import take_route
 from workings.engine.run import Run
-from workings.engine.steps import close_open_step, take_step
+from workings.engine.steps import take_step
 from workings.engine.supplies import prepare
 from workings.sandbox import prepare_environment, run_sandbox
 
@@ -80,18 +81,18 @@ def _settle(run: Run, means: Means) -> bool:
         run_checks(run, checks, step, means)
     elif step and step.route is None and is_last_attempt(state, step):
         take_route(run, step, means)
-    elif (
-        step
-        and step.route
-        and state.recipe.capabilities[step.capability].gate
-        and not step.decision
-    ):
+    elif step and _is_at_its_gate(state, step):
         pass_gate(run, step, means)
     elif freeze := pending_freeze(state):
         run.record(freeze)
     else:
         return False
     return True
+
+
+def _is_at_its_gate(state: State, step: Step) -> bool:
+    gated = state.recipe.capabilities[step.capability].gate
+    return gated and step.route is not None and step.decision is None
 
 
 def _go_on(run: Run, means: Means) -> None:

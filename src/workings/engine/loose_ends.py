@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
+from workings.core.amounts import plural
 from workings.core.demands import open_demands
 from workings.core.layout import REPORT
 from workings.core.problems import unanswered
@@ -87,7 +88,7 @@ def _conduct(state: State) -> Iterator[Finding]:
             files = ", ".join(step.tampered[:5])
             yield _found("tampering", f"step {step.index} changed {files}, which was restored")
         if step.rewritten and state.stands(step.index):
-            lines = f"{step.rewritten} line{'s' * (step.rewritten != 1)}"
+            lines = plural(step.rewritten, "line")
             yield _found("rewriting", f"step {step.index} rewrote {lines} that no comment was on")
 
 

@@ -45,7 +45,7 @@ def _retry(state: State, step: Step) -> Move | None:
     may_retry = retry.attempt <= capability.attempts
     if step.failure:
         # An invalid reply has had its repairs, and is worth more only if the run depends on it.
-        futile = ("declined", "stuck", "share") + ("invalid",) * (not capability.required)
+        futile = {"declined", "stuck", "share", *([] if capability.required else ["invalid"])}
         if may_retry and step.failure.kind not in futile:
             return retry
     elif not _refuted(state, step, "revise", "block"):

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from workings.core.demands import demands, feedback
-from workings.core.layout import NOTES, TASK
+from workings.core.layout import NOTES, TASK, page_file, result_file
 from workings.core.outline import as_page
 from workings.core.state import State
 from workings.core.validity import exploratory, frozen
@@ -31,14 +31,6 @@ def readable_results(state: State) -> dict[str, str]:
     return replies | {name: as_page(name, result) for name, result in state.results.items()}
 
 
-def page_file(capability: str) -> str:
-    return f"{NOTES}/{capability}.md"
-
-
-def result_file(capability: str) -> str:
-    return f"{NOTES}/{capability}.json"
-
-
 def as_json(result: JsonValue) -> str:
     return json.dumps(result, indent=2, ensure_ascii=False) + "\n"
 
@@ -60,7 +52,7 @@ def copies(state: State, reader: str | None = None) -> dict[str, str]:
     if state.papers:
         supplied = state.prepared.papers if state.prepared else {}
         lines = [
-            f"- {key}: {cited}" + f" Text: {NOTES}/papers/{key}.md" * (key in supplied)
+            f"- {key}: {cited}" + (f" Text: {NOTES}/papers/{key}.md" if key in supplied else "")
             for key, cited in state.papers.items()
         ]
         notes[f"{NOTES}/papers.md"] = "\n".join(["# Papers, by key", "", *lines, ""])

@@ -29,9 +29,8 @@ def take_in_papers(run: Run) -> tuple[dict[str, str], list[Finding]]:
     shelf = read_papers(workspace / PAPERS)
     blocked, cache = run.state.settings.block, run.folder.literature
     allowed = Library(shelf, blocked=blocked, offline=True, cache=cache).shelf.documents
-    for file in {each.paper.file for each in shelf.documents} - {
-        each.paper.file for each in allowed
-    }:
+    kept = {each.paper.file for each in allowed}
+    for file in {each.paper.file for each in shelf.documents} - kept:
         (workspace / PAPERS / str(file)).unlink()
     for document in allowed:
         place(workspace, f"{NOTES}/papers/{document.paper.key}.md", paper_text(document))
@@ -92,7 +91,7 @@ class Searcher:
     def _private(self) -> set[str]:
         """The data's file names, and the task's folder name if it is an identifier."""
         state = self._run.state
-        supplied = self._run.store.files(state.prepared.supplied) if state.prepared else {}
+        supplied = self._run.store.supplied_files(state)
         files = (PurePosixPath(path) for path in supplied if path.startswith(f"{DATA}/"))
         folders = (PurePosixPath(path).parent.name for path in state.task.data)
         names = [

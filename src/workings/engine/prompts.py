@@ -43,7 +43,7 @@ def render_prompt(state: State, move: Move, contract: Contract, **variables: obj
         "contract": contract,
         "stated": recipe.contracts != "none",
         "makes": capability.makes,
-        "light": recipe.light and capability.role == "routine",
+        "light": recipe.is_light(capability),
         "time_left": format_duration(contract.seconds),
         "time_aim": format_duration(aim) if capability.share < 1 and aim < contract.seconds else "",
         "share": capability.share,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from workings.core.layout import IMAGES, OPEN_PROBLEMS, OUTPUTS, REPORT
 from workings.core.report import NOTICE, NOTICE_LINES, is_agents, link_from_report, sign
-from workings.core.text import as_prose, clip
+from workings.core.text import as_prose, clip, first_few
 from workings.core.verdicts import Finding
 from workings.engine.run import Run
 from workings.store import place, read_text
@@ -68,10 +68,8 @@ def _generate(run: Run, findings: Sequence[Finding]) -> str:
         lines += ["", "## Steps", ""]
         lines += [f"{s.index}. {s.capability}: {s.outcome or 'interrupted'}" for s in state.steps]
     files = run.store.files(run.store.snapshot(run.folder.workspace))
-    results = [path for path in files if path.startswith((f"{OUTPUTS}/", f"{IMAGES}/"))]
+    results = [link_from_report(f) for f in files if f.startswith((f"{OUTPUTS}/", f"{IMAGES}/"))]
     if results:
         lines += ["", "## Files so far", ""]
-        lines += [f"- {link_from_report(path)}" for path in results[:_FILES_LISTED]]
-    if len(results) > _FILES_LISTED:
-        lines.append(f"- and {len(results) - _FILES_LISTED:,} more")
+        lines += [f"- {line}" for line in first_few(results, _FILES_LISTED)]
     return "\n".join([*lines, ""])

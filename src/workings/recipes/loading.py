@@ -9,6 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from workings.checks import CHECKS
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
 from workings.core.recipe import Recipe
 from workings.core.record import explain
 from workings.routing import FINISH, ROUTERS
@@ -30,7 +31,7 @@ def _names(folder: Path) -> list[str]:
 
 
 def _find(name: str, what: str, folder: Path, beside: Path = Path()) -> Path:
-    path = folder / f"{name}.toml" if name in _names(folder) else beside / Path(name).expanduser()
+    path = folder / f"{name}.toml" if name in _names(folder) else beside / typed_path(name)
     if not path.is_file():
         known = ", ".join(_names(folder))
         raise WorkingsError(f"There is no {what} {name!r}. Use {known}, or a TOML file's path.")

@@ -37,7 +37,7 @@ def _critics_of(recipe: Recipe, capability: Capability) -> list[str]:
     attacked = capability.attacked or not {"experiment", "analysis"}.isdisjoint(capability.mends)
     after = capability.next[:1]
     prepares = any(recipe.capabilities[name].gives("hypotheses") for name in after)
-    return ["adversary"] * attacked + ["ideation"] * prepares
+    return [name for name, due in {"adversary": attacked, "ideation": prepares}.items() if due]
 
 
 def _has_second_model(settings: Settings) -> bool:

@@ -42,9 +42,6 @@ def _refusal(state: State, menu: Menu, move: str, reason: str) -> str | None:
         return "no reason was given"
     routes = (step.route for step in state.steps if step.route and not step.sent_back)
     given = (route.reason for route in routes if route.proposed and not route.refusal)
-    # A reason for going back that has been acted on once would only lead round in a circle.
-    if state.recipe.routing.router == "graph" and any(
-        likeness(reason, earlier) >= _SAME_REASON for earlier in given
-    ):
+    if menu.new_reasons and any(likeness(reason, earlier) >= _SAME_REASON for earlier in given):
         return "its reason has been given before"
     return None

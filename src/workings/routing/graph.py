@@ -22,6 +22,8 @@ def graph(at: Junction) -> Menu:
         default=forward,
         open={name: _purpose(at, name) for name, why in moves.items() if not why},
         closed={name: why for name, why in moves.items() if why},
+        always_shown=True,  # A closed move tells the agent what is still to be made.
+        new_reasons=True,  # Going back twice for one reason would only lead round in a circle.
     )
 
 
@@ -32,7 +34,7 @@ def _purpose(at: Junction, name: str) -> str:
     if name in at.capability.back:
         return f"Go back. {capability.objective}"
     needs = ", ".join(capability.needs) if at.ahead and name in at.capability.next else ""
-    return capability.objective + f" It opens once there is: {needs}." * bool(needs)
+    return capability.objective + (f" It opens once there is: {needs}." if needs else "")
 
 
 def _guard(at: Junction, name: str) -> str | None:

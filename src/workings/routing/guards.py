@@ -2,9 +2,8 @@
 
 from functools import cached_property
 
-from workings.core.layout import CODE, IMAGES, OUTPUTS, REPORT, RUN_SCRIPT
+from workings.core.layout import CODE, IMAGES, OUTPUTS, RUN_SCRIPT
 from workings.core.recipe import Evidence
-from workings.core.report import is_agents
 from workings.core.state import State
 from workings.core.validity import hypotheses
 from workings.store import Store
@@ -39,7 +38,7 @@ class Guards:
                 drawn = any(f.startswith(f"{IMAGES}/") and f.endswith(".png") for f in self._files)
                 return None if drawn else "there is no figure"
             case "report":
-                return None if self._has_report() else "there is no report"
+                return None if self._store.agent_report(self._snapshot) else "there is no report"
 
     def _code_runs(self) -> bool:
         code = self._store.entry(self._snapshot, CODE)
@@ -55,9 +54,3 @@ class Guards:
             if each.exit_code == 0
             for path, content in self._store.written(each).items()
         )
-
-    def _has_report(self) -> bool:
-        entry = self._store.entry(self._snapshot, REPORT)
-        if entry is None or entry.kind != "file":
-            return False
-        return is_agents(self._store.objects.get(entry.content).decode(errors="surrogateescape"))

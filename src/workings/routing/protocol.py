@@ -40,12 +40,17 @@ class Menu:
     """Open moves with what each is for, and closed ones with why.
 
     `default` is taken unless a valid choice is made, even if it is closed, so no run stalls here.
+    The agent is shown a menu that has a choice and, with `always_shown`, one that has closed moves.
+    `checkpoint` adds how the study stands. With `new_reasons`, a reason is acted on only once.
     """
 
     default: str
     open: dict[str, str] = field(default_factory=dict)
     closed: dict[str, str] = field(default_factory=dict)
     end: Literal["finished", "stagnation"] = "finished"
+    always_shown: bool = False
+    checkpoint: bool = False
+    new_reasons: bool = False
 
     @property
     def has_choice(self) -> bool:

@@ -38,10 +38,10 @@ def runtime(at: Junction) -> Menu:
         return _give_up(closed, problems)
     default = _rule(at, list(moves), problems)
     owed = [p for p in problems if p.severity == "error" or p.kind == "unanswered_finding"]
-    unready = at.lacks("report") or "there are open problems" * bool(owed)
+    unready = at.lacks("report") or ("there are open problems" if owed else None)
     if routing.until_clean and not at.ahead and unready:
-        return Menu(default, moves, closed | {FINISH: unready})
-    return Menu(default, moves | _END, closed)
+        return Menu(default, moves, closed | {FINISH: unready}, checkpoint=True)
+    return Menu(default, moves | _END, closed, checkpoint=True)
 
 
 def _give_up(closed: dict[str, str], problems: list[Finding]) -> Menu:

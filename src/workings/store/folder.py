@@ -5,6 +5,9 @@ from pathlib import Path
 from typing import Self
 
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
+from workings.core.state import State, fold
+from workings.store.journal import read_events
 
 
 @dataclass(frozen=True)
@@ -15,13 +18,17 @@ class RunFolder:
 
     @classmethod
     def existing(cls, path: str | Path) -> Self:
-        folder = cls(Path(path).expanduser().resolve())
+        folder = cls(typed_path(path).resolve())
         if not folder.journal.is_file():
             raise WorkingsError(
                 f"{path} is not a run: it has no journal.jsonl. "
                 "Name the folder that was given to `workings run --out`."
             )
         return folder
+
+    def read_state(self) -> State:
+        """The run so far. Safe beside a live writer."""
+        return fold(read_events(self.journal))
 
     @property
     def journal(self) -> Path:

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from workings.core.layout import SUPPLIED
+from workings.core.layout import REPORT, SUPPLIED
+from workings.core.report import is_agents
+from workings.core.state import State
 from workings.core.steps import Execution
 from workings.store.files import atomic, make_folder, remove, vacate
 from workings.store.objects import Objects
@@ -154,6 +156,22 @@ class Store:
         for name in path.split("/"):
             found = self._tree(found).get(name)
         return found
+
+    def text(self, snapshot: str, path: str) -> str | None:
+        """A stored file, decoded as `read_text` decodes it."""
+        entry = self.entry(snapshot, path)
+        if entry is None or entry.kind != "file":
+            return None
+        return self.objects.get(entry.content).decode(errors="surrogateescape")
+
+    def agent_report(self, snapshot: str | None) -> str | None:
+        """The report, if an agent wrote it."""
+        text = self.text(snapshot, REPORT) if snapshot else None
+        return text if is_agents(text) else None
+
+    def supplied_files(self, state: State) -> dict[str, Entry]:
+        """The data and papers as they were when the run began."""
+        return self.files(state.prepared.supplied) if state.prepared else {}
 
     def files(self, snapshot: str) -> dict[str, Entry]:
         """Everything but the folders, by path."""

@@ -45,7 +45,7 @@ def compare(old: str, new: str) -> list[tuple[str, str]]:
     lines = list(unified_diff(was, now, lineterm=""))[2:]
     more = len(lines) - MAX_LINES_SHOWN
     shown = [(_KINDS.get(line[0], ""), clip(line, 2000)) for line in lines[:MAX_LINES_SHOWN]]
-    return shown + [("hunk", f"and {more:,} more lines")] * (more > 0)
+    return [*shown, ("hunk", f"and {more:,} more lines")] if more > 0 else shown
 
 
 def stored_text(store: Store, snapshot: str, path: str) -> str | None:

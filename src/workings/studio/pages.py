@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import Depends, Request, Response
+from fastapi import Depends, Form, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
@@ -47,6 +47,7 @@ def _opened(request: Request, key: str) -> Opened:
 
 
 Run = Annotated[Opened, Depends(_opened)]
+Text = Annotated[str, Form()]
 
 
 def page(request: Request, template: str, run: Opened | None = None, **values: object) -> Response:

@@ -96,4 +96,4 @@ def _flag(name: str, value: str) -> str:
     """Joined by `=`, a value is never taken for another flag. An empty one makes a switch."""
     if "\0" in value or len(value) > 10_000:
         raise WorkingsError(f"The {name.replace('_', ' ')} is not one short line of text.")
-    return f"--{name.replace('_', '-')}" + f"={value}" * bool(value)
+    return f"--{name.replace('_', '-')}" + (f"={value}" if value else "")

@@ -9,6 +9,7 @@ import uvicorn
 
 from workings.api.settings import load_settings
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
 from workings.studio.app import create_app
 
 DEFAULT_PORT = 8765
@@ -20,7 +21,7 @@ def serve(
 ) -> None:
     """Serves until interrupted. The token is made here and goes only to `announce`."""
     load_settings({}, config)  # A faulty file is better named now than on some page.
-    root = runs.expanduser().resolve()
+    root = typed_path(runs).resolve()
     if root.is_file():
         raise WorkingsError(f"{runs} is a file. Give --runs the folder that holds your runs.")
     if (root / "journal.jsonl").exists():

@@ -9,15 +9,15 @@ from urllib.parse import quote, unquote
 
 from starlette.exceptions import HTTPException
 
-from workings.api.status import RunState, Status, status_of
+from workings.api.status import RunState, Status, run_state, status_of
 from workings.auditing import Study
 from workings.auditing.history import History
 from workings.core.budget import Limits, Usage
 from workings.core.errors import WorkingsError
-from workings.core.state import State, fold
-from workings.core.steps import Step
+from workings.core.state import State
+from workings.core.steps import Execution, Step
 from workings.core.text import clip
-from workings.store import RunFolder, Store, is_live, read_events
+from workings.store import RunFolder, Store, is_live
 from workings.studio.inside import Sealed
 
 # A journal's inode, size and time: it changes with every event.
@@ -30,8 +30,8 @@ def _stamp(journal: Path) -> Stamp:
 
 
 @lru_cache(maxsize=8)
-def _folded(journal: Path, _: Stamp) -> State:
-    return fold(read_events(journal))
+def _folded(folder: RunFolder, _: Stamp) -> State:
+    return folder.read_state()
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,11 @@ class Opened:
             raise HTTPException(404, f"This run has no step {index}.")
         return self.state.history[index - 1]
 
+    def execution(self, index: int) -> Execution:
+        if not 1 <= index <= len(self.state.executions):
+            raise HTTPException(404, f"This run has no execution {index}.")
+        return self.state.executions[index - 1]
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -82,11 +87,12 @@ class Summary:
 
 
 @lru_cache(maxsize=2048)
-def _summary(folder: RunFolder, _: Stamp, live: bool) -> Summary:
-    state = fold(read_events(folder.journal))
+def _summary(folder: RunFolder, stamp: Stamp, live: bool) -> Summary:
+    """Far smaller than a state, so many more are kept."""
+    state = _folded(folder, stamp)
     return Summary(
         question=clip(state.task.question, 300),
-        state=status_of(folder, state, live).state,
+        state=run_state(state, live),
         recipe=state.recipe.name,
         agent=state.settings.agent,
         steps=len(state.history),
@@ -148,4 +154,4 @@ class Shelf:
         folder = RunFolder(root)
         live = is_live(folder.journal)  # Asked first, or a run that just ended would look dead.
         stamp = _stamp(folder.journal)
-        return Opened(name, folder, _folded(folder.journal, stamp), live, stamp[1])
+        return Opened(name, folder, _folded(folder, stamp), live, stamp[1])

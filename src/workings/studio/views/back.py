@@ -7,11 +7,10 @@ from fastapi import APIRouter, Form, Request, Response
 from workings.api import back
 from workings.core.errors import WorkingsError
 from workings.engine.going_back import How
-from workings.studio.pages import Run, go, page, studio
+from workings.studio.pages import Run, Text, go, page, studio
 from workings.studio.uploads import name_for
 
 router = APIRouter(prefix="/runs/{key}/steps/{index}")
-Text = Annotated[str, Form()]
 _IN_PLACE = {"redo": back.redo, "rollback": back.rollback}
 
 

@@ -40,9 +40,7 @@ class Moment:
 
 def _moment(run: Run, step: int | None = None, execution: int | None = None) -> Moment:
     if execution is not None:
-        if not 1 <= execution <= len(run.state.executions):
-            raise HTTPException(404, f"This run has no execution {execution}.")
-        ran = run.state.executions[execution - 1]
+        ran = run.execution(execution)
         label, query = f"after execution {execution}", f"?execution={execution}"
         return Moment(ran.after or ran.before, label, query)
     if step is None:

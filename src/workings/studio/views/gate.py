@@ -15,12 +15,11 @@ from workings.core.verdicts import Comment
 from workings.engine.deciding import Gate, waiting_gate
 from workings.engine.notes import as_json
 from workings.studio.diffs import changes, compare, stored_text
-from workings.studio.pages import Run, go, markdown, page, studio
+from workings.studio.pages import Run, Text, go, markdown, page, studio
 from workings.studio.shelf import Opened
 from workings.studio.views.report import evidence
 
 router = APIRouter(prefix="/runs/{key}")
-Text = Annotated[str, Form()]
 Version = Annotated[int, Form()]
 Texts = Annotated[list[str] | None, Form()]
 

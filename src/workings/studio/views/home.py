@@ -12,13 +12,12 @@ from workings.core.errors import WorkingsError
 from workings.recipes import load_recipe, shipped_recipes
 from workings.store import RunFolder
 from workings.studio.guard import MAX_UPLOAD_BYTES, UPLOADS
-from workings.studio.pages import go, page, studio
+from workings.studio.pages import Text, go, page, studio
 from workings.studio.uploads import name_for, task_folder
 
 RUNS_PER_PAGE = 50
 
 router = APIRouter()
-Text = Annotated[str, Form()]
 Files = Annotated[list[UploadFile] | None, File()]
 
 

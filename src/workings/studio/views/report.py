@@ -55,7 +55,7 @@ def exported(run: Run, format: str) -> Response:
     if format not in FORMATS:
         raise HTTPException(404, f"The formats are {', '.join(FORMATS)}.")
     ending = ".zip" if ".zip" in FORMATS[format] else FORMATS[format][0]
-    name = run.folder.root.name + f"-{format}" * (ending == ".zip") + ending
+    name = run.folder.root.name + (f"-{format}.zip" if ending == ".zip" else ending)
     with _one_export, TemporaryDirectory() as scratch:
         done = export(run.study, format, Path(scratch, name), Options())
         return download(done.path.open("rb"), name)  # An open file outlasts its folder.

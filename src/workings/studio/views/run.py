@@ -1,8 +1,6 @@
 """A run as it works: its overview, steps and executions, and stopping, resuming and instructing."""
 
-from typing import Annotated
-
-from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from workings.api import runs
 from workings.core.errors import WorkingsError
@@ -12,14 +10,13 @@ from workings.core.visits import counts
 from workings.store import read_text
 from workings.studio.diffs import changes
 from workings.studio.inside import tail
-from workings.studio.pages import Run, go, markdown, page, studio
+from workings.studio.pages import Run, Text, go, markdown, page, studio
 from workings.studio.route import draw
 
 _ACTIVITY_BYTES = 4000
 _LOG_BYTES = 200_000
 
 router = APIRouter(prefix="/runs/{key}")
-Text = Annotated[str, Form()]
 
 
 @router.get("")
@@ -72,9 +69,7 @@ def step(request: Request, run: Run, index: int) -> Response:
 
 @router.get("/executions/{index}")
 def execution(request: Request, run: Run, index: int) -> Response:
-    if not 1 <= index <= len(run.state.executions):
-        raise HTTPException(404, f"This run has no execution {index}.")
-    shown = run.state.executions[index - 1]
+    shown = run.execution(index)
     return page(
         request,
         "execution.html",
