@@ -93,3 +93,11 @@ def test_any_markup_gives_a_page_without_stray_marks(seedlings, tmp_path, seed):
     ids = [attrs["id"] for _, attrs in shown.tags if "id" in attrs]
     assert len(ids) == len(set(ids))
     assert {attrs["popovertarget"] for tag, attrs in shown.tags if tag == "button"} <= set(ids)
+
+
+@pytest.mark.parametrize("written", ["7.7e-9", "$7.7\\times10^{-9}$", "$77.1\\%$", "$7{,}771$"])
+def test_a_numbers_panel_holds_its_finding(seedlings, tmp_path, written):
+    seedlings.write("outputs/m.json", '{"p": 0.5}')
+    seedlings.say(f"It came to [{written}](../outputs/m.json#/p).")
+    _, shown = page(seedlings, tmp_path)
+    assert "Correct the number or the link" in shown.text.partition('<section class="evidence"')[2]

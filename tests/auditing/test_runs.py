@@ -149,3 +149,11 @@ def test_a_replay_may_wait_until_the_audit_is_clean(bench, report, replays):
     )
     bench.agent(direct=f"good_work; {report}").run(recipe=str(recipe), agent="command")
     assert sum(isinstance(e, Checked) and bool(e.verdict.replay) for e in bench.events) == replays
+
+
+def test_a_comment_added_to_code_in_another_encoding_changes_nothing(bench):
+    script = "good_code; sed -i '1i # coding: cp1252' code/means.py\n"
+    script += "printf 'unit = \"\\260C\"\\n' >> code/means.py\n"
+    script += "workings exec -- python code/means.py; good_report\n"
+    script += "echo '# Means by plot' >> code/means.py; rm code/run.sh"
+    assert kinds(direct(bench, script)) == set()

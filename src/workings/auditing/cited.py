@@ -3,13 +3,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from workings.auditing.document import Document
 from workings.auditing.figures import shown_files
 from workings.auditing.numbers import Number
+from workings.auditing.results import MAX_SUMMARY_BYTES
 from workings.auditing.values.readers import TEXTS
 from workings.auditing.workspace import Workspace, role, suffix
 from workings.core.layout import SUPPLIED
+
+_MOST_ECHOED = 50  # result files in which a logged value is looked for
 
 Place = tuple[str, str]
 """A file, and the fragment that names one of its values."""
@@ -44,11 +48,12 @@ def _is_echo(number: Number, workspace: Workspace) -> bool:
     evidence = number.evidence
     if evidence is None or number.linked or suffix(evidence.file) not in TEXTS:
         return False
-    places = len(repr(evidence.value).partition(".")[2])
-    small = (f for f in workspace.files("result")[:50] if workspace.listing.sizes[f] < 100_000)
+    step = 10.0 ** int(Decimal(repr(evidence.value)).as_tuple().exponent)
+    sizes = workspace.listing.sizes
+    small = (f for f in workspace.files("result")[:_MOST_ECHOED] if sizes[f] <= MAX_SUMMARY_BYTES)
     sheets = (workspace.sheet(file) for file in small if suffix(file) not in TEXTS)
     return any(
-        math.isclose(value, evidence.value, abs_tol=0.5 * 10.0**-places)
+        math.isclose(value, evidence.value, abs_tol=step / 2)
         for sheet in sheets
         if sheet
         for value in sheet.values

@@ -13,7 +13,7 @@ from workings.core.layout import RUN_SCRIPT
 from workings.core.replay import Replay
 from workings.core.state import State, fold
 from workings.core.steps import Execution
-from workings.core.text import clip
+from workings.core.text import clip, decode
 from workings.core.verdicts import Finding
 from workings.store import Entry, RunFolder, Store, read_events
 
@@ -124,7 +124,7 @@ class History:
         if execution.index not in self._scripts:
             files = self._store.files(execution.after or execution.before)
             self._scripts[execution.index] = {
-                file: self._store.objects.get(entry.content).decode("utf-8-sig", "replace")
+                file: decode(self._store.objects.get(entry.content)) or ""
                 for file, entry in files.items()
                 if role(file) == "code" and entry.kind == "file" and entry.size <= MAX_CODE_BYTES
                 if "/site-packages/" not in file

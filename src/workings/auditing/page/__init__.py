@@ -82,10 +82,10 @@ def without_tex(text: str) -> str:
 
 
 def _findings_about(number: GradedNumber, audit: Audit) -> list[Finding]:
-    """A finding about a number begins with it."""
+    """A finding about a number begins with it, less its markup."""
     return [
         finding
         for finding in audit.findings
         if finding.line == number.line and finding.file == audit.report
-        if finding.message.startswith(f"{number.text} ")
+        if without_tex(finding.message).startswith(f"{without_tex(number.text)} ")
     ]
