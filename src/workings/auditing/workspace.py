@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from workings.auditing.values.readers import SUFFIXES, WORKBOOKS, read_sheet
+from workings.auditing.values.readers import PARQUET, SUFFIXES, WORKBOOKS, read_sheet
 from workings.auditing.values.stored import Sheet
 from workings.core.errors import WorkingsError
 from workings.core.layout import CODE, DATA, IMAGES, NOTES, OUTPUTS, PAPERS, SUPPLIED, TASK
@@ -25,7 +25,8 @@ Role = Literal["task", "data", "paper", "code", "result", "other"]
 _SETTINGS = frozenset({".yaml", ".yml", ".toml", ".cfg", ".ini"})
 _BUILD_FILES = frozenset({"makefile", "snakefile", "requirements.txt"})
 _TASK_FILES = frozenset({TASK, "instructions.md", "task_info.json"})
-_LOOSE_RESULTS = SUFFIXES - WORKBOOKS - {".md"}
+_LOOSE_RESULTS = SUFFIXES - WORKBOOKS - PARQUET - {".md"}
+_BESIDE_CODE = SUFFIXES - PARQUET - {".md", ".log"}
 _OUTSIDE = "it lies outside the workspace"
 _SKIPPED = frozenset({"__pycache__", "node_modules", "site-packages"})
 
@@ -55,7 +56,7 @@ def role(file: str) -> Role:
         return "code"
     if is_rebuilt(file):
         return "result"
-    if suffix(file) in _SETTINGS or (top == CODE and suffix(file) in SUFFIXES - {".md", ".log"}):
+    if suffix(file) in _SETTINGS or (top == CODE and suffix(file) in _BESIDE_CODE):
         return "code"
     return "result" if suffix(file) in _LOOSE_RESULTS else "other"
 

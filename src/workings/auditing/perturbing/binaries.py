@@ -1,6 +1,5 @@
 """Perturbing workbooks, Parquet files and NumPy arrays."""
 
-import glob
 import posixpath
 import re
 import zipfile
@@ -10,12 +9,14 @@ from xml.etree import ElementTree
 
 from workings.auditing.perturbing.columns import Column, Perturber
 from workings.auditing.perturbing.texts import plain_value
+from workings.auditing.values.parquet import open_parquet
 from workings.profiling.tables import RawTable, workbook_tables
 
 MAX_CELLS = 3_000_000
 _MAX_UNPACKED_BYTES = 200_000_000
 _CELL = re.compile(r'<c\b([^>]*?) r="([A-Z]+)(\d+)"([^>]*?)(?:/>|>(.*?)</c>)', re.S)
 _FORMULA = re.compile(r"<f\b[^>]*?(?:/>|>.*?</f>)", re.S)
+_SQL_NUMBER = re.compile(r"\w*INT\w*(?<!INTERVAL)|FLOAT|DOUBLE|DECIMAL\(.*\)")
 
 
 def _require_small(cells: int) -> None:
@@ -102,13 +103,8 @@ def _position(cell: re.Match[str]) -> tuple[int, int]:
 
 
 def perturb_parquet(source: Path, target: Path, perturber: Perturber) -> bool:
-    import duckdb
-
-    try:
-        with duckdb.connect(config={"autoinstall_known_extensions": False}) as database:
-            return _perturb_parquet(database, glob.escape(str(source)), str(target), perturber)
-    except duckdb.Error as error:
-        raise ValueError(str(error).partition("\n")[0]) from error
+    with open_parquet(source) as (database, name):
+        return _perturb_parquet(database, name, str(target), perturber)
 
 
 def _perturb_parquet(database: Any, source: str, target: str, perturber: Perturber) -> bool:
@@ -120,18 +116,17 @@ def _perturb_parquet(database: Any, source: str, target: str, perturber: Perturb
     table.create("old")
     names = ['"{}"'.format(name.replace('"', '""')) for name in table.columns]
     types = list(map(str, table.types))
-    numeric = [
-        bool(re.fullmatch(r"\w*INT\w*(?<!INTERVAL)|FLOAT|DOUBLE|DECIMAL\(.*\)", t)) for t in types
-    ]
+    numeric = [bool(_SQL_NUMBER.fullmatch(each)) for each in types]
     plain = ", ".join(
-        f"{n}::{'DOUBLE' if is_number else 'VARCHAR'}"
-        for n, is_number in zip(names, numeric, strict=True)
+        f"{name}::{'DOUBLE' if is_number else 'VARCHAR'}"
+        for name, is_number in zip(names, numeric, strict=True)
     )
-    cells = zip(
-        *database.execute(f"SELECT {plain} FROM old ORDER BY rowid").fetchall(), strict=True
-    )
+    rows = database.execute(f"SELECT {plain} FROM old ORDER BY rowid").fetchall()
+    if not rows:
+        return False
     columns = [
-        Column(n, list(map(plain_value, c))) for n, c in zip(table.columns, cells, strict=False)
+        Column(name, list(map(plain_value, cells)))
+        for name, cells in zip(table.columns, zip(*rows, strict=True), strict=True)
     ]
     changed = perturber.changes(columns)
     plan = {"place": np.arange(table.shape[0])}
@@ -143,8 +138,6 @@ def _perturb_parquet(database: Any, source: str, target: str, perturber: Perturb
         if numeric[index]:
             pick = f"CASE WHEN row{index} < 0 THEN number{index}::{types[index]} ELSE {pick} END"
         picks.append(f"{pick} AS {names[index]}")
-    if not picks:
-        return False
     database.register("changes", plan)
     # pandas keeps its index and its categories in the file's metadata.
     query = "SELECT decode(value) FROM parquet_kv_metadata(?) WHERE key = 'pandas'"

@@ -1,7 +1,8 @@
-"""Opening result files: JSON, JSON Lines, tables, workbooks, text and NumPy arrays."""
+"""Opening result files: JSON, JSON Lines, tables, workbooks, Parquet, text and NumPy arrays."""
 
 import gc
 import json
+import math
 import re
 import zipfile
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from workings.auditing.values.parquet import open_parquet
 from workings.auditing.values.sheets import (
     MAX_DEPTH,
     MAX_VALUES,
@@ -21,6 +23,7 @@ from workings.auditing.values.sheets import (
 from workings.auditing.values.stored import Sheet
 from workings.core.errors import WorkingsError
 from workings.core.text import decode
+from workings.profiling import Layout
 from workings.profiling.tables import UNREADABLE, RawTable, open_tables
 
 MAX_BYTES = 64_000_000
@@ -31,7 +34,8 @@ TABLES = {".csv", ".tsv"}
 ARRAYS = {".npy", ".npz"}
 TEXTS = {".txt", ".log", ".out", ".md", ".yaml", ".yml", ".toml"}
 WORKBOOKS = {".xlsx", ".xls", ".ods"}
-SUFFIXES = TREES | TABLES | ARRAYS | TEXTS | WORKBOOKS
+PARQUET = {".parquet"}
+SUFFIXES = TREES | TABLES | ARRAYS | TEXTS | WORKBOOKS | PARQUET
 
 
 @contextmanager
@@ -53,11 +57,13 @@ def read_sheet(path: Path, file: str) -> Sheet:
     try:
         if not path.is_file():
             raise WorkingsError("it is not a regular file")
-        limit = MAX_BYTES if suffix in TREES | TABLES | ARRAYS else MAX_TEXT_BYTES
+        limit = MAX_BYTES if suffix in TREES | TABLES | ARRAYS | PARQUET else MAX_TEXT_BYTES
         if path.stat().st_size > limit:
             raise WorkingsError(f"it is over {limit // 1_000_000} MB")
         if suffix in TABLES | WORKBOOKS:
             return _read_tables(open_tables(path), file)
+        if suffix in PARQUET:
+            return _read_parquet(path, file)
         if suffix in ARRAYS:
             return tree_sheet(_load_arrays(path), file)
         text = decode(path.read_bytes())
@@ -97,6 +103,17 @@ def _load_arrays(path: Path) -> Any:
     check_size(sum(array.size for array in arrays.values()))
     lists = {name: array.tolist() for name, array in arrays.items() if array.dtype.kind in "fiuU"}
     return lists.get("", lists)
+
+
+def _read_parquet(path: Path, file: str) -> Sheet:
+    """Cells are read as text, as in any table, and cut short since a small file can pack much."""
+    with open_parquet(path) as (database, name):
+        table = database.read_parquet(name, hive_partitioning=False)
+        check_size(math.prod(table.shape))
+        table.create_view("stored")
+        database.execute("SELECT coalesce(left(COLUMNS(*)::VARCHAR, 200), '') FROM stored")
+        rows = chain.from_iterable(iter(lambda: database.fetchmany(1000), []))
+        return table_sheet(table.columns, rows, Layout(), file)
 
 
 def _read_tables(tables: list[RawTable], file: str) -> Sheet:
