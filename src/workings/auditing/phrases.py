@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from workings.core.text import first_few
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(items: Sequence[str], most: int) -> str:
-    more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
+    return ", ".join(first_few(items, most))
