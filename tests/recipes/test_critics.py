@@ -289,3 +289,17 @@ def test_the_dial():
 def test_routine_steps_are_lighter_from_standard_up(bench):
     study(bench, rigor="standard", approve="human")
     assert ["routine step" in bench.prompt(n) for n in (1, 2)] == [True, False]
+
+
+def test_a_reviewers_approval_cannot_pass_an_invented_result(bench):
+    died = "echo 'exit 1' > code/run.sh; workings exec -- bash code/run.sh\n"
+    claim = "We trained the model on the supplied harvests. " * 5 + "Its accuracy was 94.2%."
+    scripts = {"investigate": died, "write": f"echo '{claim}' > report/report.md"}
+    status = plain(bench, {"approve": "agent"}, **scripts)
+    decisions = [step.decision for step in bench.state.steps if step.decision]
+    assert {(each.by, each.feedback, each.withheld) for each in decisions} == {
+        ("agent", None, None)
+    }
+    assert status.state == "incomplete"
+    assert {"failed_execution", "unsupported_number"} <= kinds(status)
+    assert "94.2%" in bench.read("report/open-problems.md")

@@ -87,3 +87,13 @@ def test_the_bibliography_comes_from_the_records(bench, services):
     written = bench.read("report/references.bib")
     assert "Marsh" in written
     assert "fake" not in written
+
+
+def test_one_short_paper_is_cited_as_itself(bench):
+    (bench.task / "papers").mkdir()
+    (bench.task / "papers/p.md").write_text(f"# {REAL.title}\n\nAda Quill\n\ndoi:{REAL.doi}\n")
+    script = citing("\n## References\n\n1. The supplied paper, related_work/p.md")
+    status = bench.agent(direct=script).run(recipe="direct", offline=True)
+    assert (status.state, status.findings) == ("complete", ())
+    written = bench.read("report/references.bib")
+    assert all(part in written for part in (REAL.title, REAL.doi, "Ada Quill"))
