@@ -1,7 +1,9 @@
 import itertools
 import json
+import math
 import os
 import random
+import time
 from fractions import Fraction
 
 import pytest
@@ -155,3 +157,21 @@ def test_the_command(sheet, tmp_path):
 def test_shares_of_a_large_test_set_tie_exactly():
     first, second, third = (paired.rational(right / 1501) for right in (700, 701, 702))
     assert second - first == third - second == Fraction(1, 1501)
+
+
+def test_drawn_sums_tie_exactly_whatever_their_denominators():
+    primes = (999983, 999979, 999961, 999959, 999953, 999931, 999917)
+    gaps = [Fraction(n, prime) for prime in primes for n in (1, 2, -3)]
+    assert paired.sign_flip(gaps)[0] == 1
+    # Every outcome is at least as far from zero as this one, and many are just as far.
+    assert paired.sign_flip([Fraction(1, 3)] * 11 + [Fraction(-1, 3)] * 10)[0] == 1
+
+
+def test_many_scores_of_full_precision_are_compared_quickly():
+    rng = random.Random(0)
+    gaps = [paired.rational(rng.uniform(-100, 100)) for _ in range(6000)]
+    start = time.process_time()
+    p, _ = paired.sign_flip(gaps)
+    assert time.process_time() - start < 5
+    assert p == pytest.approx(stats.ttest_1samp(list(map(float, gaps)), 0).pvalue, abs=0.01)
+    assert float(paired.mean(gaps)) == pytest.approx(math.fsum(gaps) / 6000)

@@ -120,8 +120,8 @@ def _choose(baseline: str | None, arms: list[str]) -> str:
 
 def _require_alike(rows: Sequence[Row], vary: Collection[str]) -> None:
     """A budget may differ from task to task, so long as it is the same for every arm."""
-    for name in set(vary).difference(CONDITIONS):
-        raise WorkingsError(f"--vary takes {', '.join(CONDITIONS)}, and not {name!r}.")
+    if unknown := set(vary).difference(CONDITIONS):
+        raise WorkingsError(f"--vary takes {', '.join(CONDITIONS)}, and not {min(unknown)!r}.")
     first: dict[tuple[str, str], Row] = {}
     for row in rows:
         for name, value in row.conditions.items():

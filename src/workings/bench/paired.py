@@ -3,6 +3,7 @@
 import math
 import random
 import statistics
+from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -10,6 +11,7 @@ MOST_EXACT = 18
 DRAWS = 200_000
 # Five pairs cannot give a two-sided p below 0.0625, whatever they show.
 FEWEST_PAIRS = 6
+# The draws are summed in 64 bits.
 _LARGEST_SUM = 2**62
 
 
@@ -20,19 +22,33 @@ def rational(score: float) -> Fraction:
 
 
 def mean(values: Sequence[Fraction]) -> Fraction:
-    return sum(values, Fraction()) / len(values)
+    return _total(values) / len(values)
+
+
+def _total(values: Sequence[Fraction]) -> Fraction:
+    """By halves, since a running total would carry its ever longer denominator into every sum."""
+    half = len(values) // 2
+    return _total(values[:half]) + _total(values[half:]) if half else values[0]
 
 
 def sign_flip(differences: Sequence[Fraction]) -> tuple[float, float]:
     """The two-sided p-value, and the smallest that any outcome of these pairs could have."""
-    unit = math.lcm(*(each.denominator for each in differences))
-    # A zero is the same with either sign. Sorting makes the draws independent of the rows' order.
-    steps = sorted(int(each * unit) for each in differences if each)
-    smallest = min(2.0 ** (1 - len(steps)), 1.0)
-    if len(steps) > MOST_EXACT:
-        return _drawn(steps), max(smallest, 1 / (DRAWS + 1))
-    observed, sums = abs(sum(steps)), _signed_sums(steps)
-    return sum(abs(each) >= observed for each in sums) / len(sums), smallest
+    nonzero = [each for each in differences if each]  # A zero is the same with either sign.
+    smallest = min(2.0 ** (1 - len(nonzero)), 1.0)
+    if len(nonzero) > MOST_EXACT:
+        return _drawn(nonzero), max(smallest, 1 / (DRAWS + 1))
+    return _exact(nonzero), smallest
+
+
+def _exact(differences: Sequence[Fraction]) -> float:
+    """Counts the upper tail, which mirrors the lower, from the signed sums of each half."""
+    denominator = math.lcm(*(each.denominator for each in differences))
+    steps = [each.numerator * (denominator // each.denominator) for each in differences]
+    if not (observed := abs(sum(steps))):
+        return 1.0
+    first, second = _signed_sums(steps[::2]), sorted(_signed_sums(steps[1::2]))
+    tail = sum(len(second) - bisect_left(second, observed - each) for each in first)
+    return 2 * tail / (len(first) * len(second))
 
 
 def _signed_sums(steps: Sequence[int]) -> list[int]:
@@ -42,17 +58,20 @@ def _signed_sums(steps: Sequence[int]) -> list[int]:
     return sums
 
 
-def _drawn(steps: list[int]) -> float:
+def _drawn(differences: Sequence[Fraction]) -> float:
     """One random byte flips eight differences. The observed signs count as a draw."""
     import numpy as np
 
-    if (size := sum(map(abs, steps))) > _LARGEST_SUM:
-        steps = [round(Fraction(step * _LARGEST_SUM, size)) for step in steps]
+    unit = max(map(abs, differences)) * len(differences) / _LARGEST_SUM
+    # Sorting makes the draws independent of the rows' order.
+    steps = sorted(round(each / unit) for each in differences)
+    # Rounding parts two equal sums by at most one unit a step, and they must still tie.
+    observed = abs(sum(steps)) - len(steps)
     generator, totals = random.Random(0), np.zeros(DRAWS, np.int64)
     for start in range(0, len(steps), 8):
         sums = np.array(_signed_sums(steps[start : start + 8]), np.int64)
         totals += sums[np.frombuffer(generator.randbytes(DRAWS), np.uint8) & (len(sums) - 1)]
-    return (int((np.abs(totals) >= abs(sum(steps))).sum()) + 1) / (DRAWS + 1)
+    return (int((np.abs(totals) >= observed).sum()) + 1) / (DRAWS + 1)
 
 
 def interval(differences: Sequence[Fraction]) -> tuple[float, float] | None:

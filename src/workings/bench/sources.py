@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from workings.bench.cells import CellStatus, survey
 from workings.bench.comparison import Comparison, Row, compare_rows
@@ -47,7 +48,8 @@ def _rows(cells: Iterable[CellStatus]) -> tuple[list[Row], list[str]]:
     rows, spreads, unconfined = [], [], 0
     for cell in cells:
         unconfined += cell.isolation == "none"
-        spreads += [] if cell.spread is None else [cell.spread]
+        if cell.spread is not None:
+            spreads.append(cell.spread)
         metered = cell.usage.tokens or cell.usage.cost_usd is not None
         rows.append(
             Row(
@@ -63,7 +65,7 @@ def _rows(cells: Iterable[CellStatus]) -> tuple[list[Row], list[str]]:
         )
     notes = []
     if spreads:
-        usual, most = sum(spreads) / len(spreads), max(spreads)
+        usual, most = fmean(spreads), max(spreads)
         notes.append(f"A cell's draws spread by {usual:.3g} on average, and by {most:.3g} at most.")
     if unconfined:
         notes.append(f"Cells that ran without a sandbox, with the answers in reach: {unconfined}.")
