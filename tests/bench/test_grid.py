@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -250,3 +251,25 @@ class Agent:
     done = farm.run("--agent", "unpriced.py", "--seeds", 2, "--jobs", 1, "--max-total", 50)
     assert states(done) == ["unjudged", "pending"]
     assert "has no price" in done.stderr
+
+
+def test_a_cell_that_an_unpriced_call_stopped_goes_on_as_it_is_told(farm):
+    researchclaw(farm.checkout)
+    source = """from workings.agents import Reply
+from workings.core.budget import Usage
+class Agent:
+    metering, priced, trusted = "live", True, False
+    def __init__(self, choice): self.cost = 1.0 if choice.tariff else None
+    def work(self, call):
+        call.harness.spend(Usage(output_tokens=9, cost_usd=self.cost))
+        if self.cost:
+            (call.sandbox.cwd / "report/report.md").write_text("# Yield\\n\\nSouth wins.")
+        return Reply("Done.")
+"""
+    write(farm.root, {"unpriced.py": source, "FILE": "[tariff]\ninput = 1\noutput = 1\n"})
+    done = farm.run("--agent", "unpriced.py", "--max-cost", 5)
+    assert states(done) == ["failed"]
+    advice = done.json["cells"][0]["problem"].split("`")[1]
+    invoke(*shlex.split(advice)[1:])
+    assert states(farm.again()) == ["unjudged"]
+    assert "South wins" in farm.read("deliverable/report/report.md")

@@ -134,6 +134,24 @@ def test_the_checkouts_scorer_is_metered_and_its_failures_are_no_zeros(farm, jud
     assert not (farm.checkout / "workspaces").exists()
 
 
+def test_the_checkouts_scorer_repeats_only_the_draw_that_failed(farm, judge):
+    write(researchclaw(farm.checkout), {"evaluation/score.py": SCORER})
+    answers = iter([reply(score=60)] * 3 + [Say("")])
+    judge.script = lambda _: next(answers, reply(score=20))
+    done = farm.run(*farm.script(), *judge.flags, "--scorer", "checkout", "--draws", 2)
+    assert states(done) == ["unscored"]
+    farm.again()
+    assert ([draw["value"] for draw in farm.score["draws"]], judge.answered) == ([60, 20], 6)
+
+
+def test_the_runner_can_launch_it_again_after_a_death_at_the_start(farm):
+    files = {"INSTRUCTIONS.md": "Does yield differ?", "workings-run/journal.jsonl": '{"torn'}
+    workspace = write(farm.root / "workspace", files)
+    flags = ["--recipe", farm.recipe, "--offline", *farm.script(), *farm.confinement]
+    done = subprocess.run(command("bench-agent", workspace, *flags), capture_output=True, text=True)
+    assert (done.returncode, (workspace / "report/report.md").is_file()) == (0, True)
+
+
 @pytest.mark.parametrize("beside_its_tasks", [True, False])
 def test_the_benchmarks_runner_can_launch_it(farm, beside_its_tasks):
     with_target_paper(researchclaw(farm.checkout) / "tasks/Farm_000")

@@ -60,7 +60,7 @@ class Archived(Record):
 
 def refresh(root: Path, *, rebuild: bool = False) -> tuple[list[Archived], list[str]]:
     """Brings the index up to date. Returns its runs, and why any other could not be read."""
-    if not root.is_dir() or (root / "journal.jsonl").exists():
+    if not root.is_dir() or RunFolder(root).journal.exists():
         raise WorkingsError(f"{root} is not a folder of runs. Name the folder that holds them.")
     known = {} if rebuild else {entry.run: entry for entry in _indexed(root / INDEX)}
     entries, unreadable = [], []
@@ -92,12 +92,12 @@ def _runs(root: Path) -> Iterator[RunFolder]:
     """Nothing inside a run is looked at, since an agent could leave a journal of its own there."""
     for parent, folders, files in os.walk(root):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        if "grid.json" in files:
+        if "grid.json" in files:  # A grid's staged tasks are a stranger's files.
             folders[:] = {"cells"}.intersection(folders)
+        if "worker" in files:  # A cell's deliverable is a copy of the agent's.
+            folders[:] = {"run"}.intersection(folders)
         if "journal.jsonl" in files:
             yield RunFolder(Path(parent))
-        if "worker" in files:
-            folders[:] = {"run"}.intersection(folders)
         if "journal.jsonl" in files or len(Path(parent).relative_to(root).parts) >= MOST_DEPTH:
             folders.clear()
 

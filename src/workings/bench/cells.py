@@ -51,14 +51,6 @@ def survey(folder: GridFolder, grid: Grid) -> Iterator[CellStatus]:
     return (cell_status(cell, grid) for cell in folder.cells(grid))
 
 
-def has_begun(cell: Cell) -> bool:
-    """A journal that died before the end of its first line is no run."""
-    if not cell.run.journal.is_file():
-        return False
-    with cell.run.journal.open("rb") as file:
-        return file.readline().endswith(b"\n")
-
-
 def has_worker(cell: Cell) -> bool:
     return cell.worker.is_file() and is_live(cell.worker)
 
@@ -69,7 +61,7 @@ def cell_status(cell: Cell, grid: Grid) -> CellStatus:
     known: dict[str, Any] = {"task": cell.task, "arm": cell.arm, "seed": cell.seed}
     known |= {"run": cell.run.root, "problem": problem or None}
     working = has_worker(cell)
-    if not has_begun(cell):
+    if not cell.run.has_begun:
         waiting: CellState = "running" if working else "failed" if problem else "pending"
         return CellStatus(state=waiting, charged_usd=0, owed_usd=run_cap + judge_cap, **known)
     try:
@@ -82,18 +74,20 @@ def cell_status(cell: Cell, grid: Grid) -> CellStatus:
     judged = sum(call.cost_usd or 0.0 for call in calls)
     # A run whose cost is unknown is taken to have spent all that it may.
     spent = state.priced_usd if state.usage.cost_usd is not None else max(state.priced_usd, run_cap)
-    run_cap = 0.0 if state.ended or grid.arms[cell.arm].free else state.limits.cost_usd or 0.0
+    free = grid.arms[cell.arm].free
+    # The journal's cap and not the grid's, since a run can be resumed by hand with more.
+    may_spend = 0.0 if state.ended or free else state.limits.cost_usd or 0.0
     method = open_benchmark(grid.source).method(grid.judging)
     score = score if score and score.method == method else None
     standing = _standing(state, score, problem, judged=method is not None)
+    if standing != "scored" and (working or is_live(cell.run.journal)):
+        standing = "running"
     if score and score.value is None:
         known["problem"] = next((draw.note for draw in score.draws if draw.value is None), None)
     elif score and score.value == 0:  # A zero that the set-up caused must not pass for a result.
         known["problem"] = score.draws[0].note or None
     return CellStatus(
-        state="running"
-        if standing != "scored" and (working or is_live(cell.run.journal))
-        else standing,
+        state=standing,
         complete=state.stopped is not None and state.stopped.state == "complete",
         score=score.value if score else None,
         spread=score.spread if score else None,
@@ -102,8 +96,8 @@ def cell_status(cell: Cell, grid: Grid) -> CellStatus:
         isolation=state.isolation,
         charged_usd=spent + judged,
         unpriced=state.usage.cost_usd is None and state.usage.tokens > 0 and not state.priced_usd,
-        owed_usd=max(run_cap - state.priced_usd, 0) + max(judge_cap - judged, 0),
-        conditions=conditions(state, score, free=grid.arms[cell.arm].free),
+        owed_usd=max(may_spend - state.priced_usd, 0) + max(judge_cap - judged, 0),
+        conditions=_conditions(state, score, free=free),
         **known,
     )
 
@@ -120,7 +114,7 @@ def _standing(state: State, score: Score | None, problem: str, *, judged: bool) 
     return "unscored" if judged else "unjudged"
 
 
-def conditions(state: State, score: Score | None, *, free: bool) -> dict[str, str]:
+def _conditions(state: State, score: Score | None, *, free: bool) -> dict[str, str]:
     """From the journal, so a run that was resumed by hand with more money is noticed."""
     digest = hashlib.sha256(state.task.text.encode(errors="replace")).hexdigest()
     return {

@@ -14,6 +14,7 @@ from workings.core.errors import WorkingsError
 from workings.core.record import Record
 from workings.core.settings import Settings
 from workings.engine.watcher import Watcher
+from workings.store import RunFolder
 
 # Beside outputs/ and report/, so that the scorer finds none of the run's images.
 RUN = "workings-run"
@@ -29,17 +30,17 @@ def work_in(
     """Does the task that the runner has laid out, or goes on with it. True if there is a report."""
     if not (workspace / "INSTRUCTIONS.md").is_file():
         raise WorkingsError(f"{workspace} has no INSTRUCTIONS.md. Name the runner's <WORKSPACE>.")
-    run = workspace / RUN
-    if (run / "journal.jsonl").is_file():
-        status = resume_watched(run, {}, None, watcher)
+    run = RunFolder(workspace / RUN)
+    if run.has_begun:
+        status = resume_watched(run.root, {}, None, watcher)
     else:
         staged, hidden = _stage(workspace)
         for notice in staged.notices:
             watcher.notice(notice)
         own = {"block": (*settings.block, *staged.block), "hide": (*settings.hide, *hidden)}
         settings = unattended(settings, watcher).model_copy(update=own)
-        status = start_watched(staged.task, run, settings, watcher)
-    return status, export(run / "workspace", workspace, images)
+        status = start_watched(staged.task, run.root, settings, watcher)
+    return status, export(run.workspace, workspace, images)
 
 
 def _stage(workspace: Path) -> tuple[Staged, list[str]]:

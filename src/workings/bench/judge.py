@@ -14,7 +14,7 @@ from pydantic import JsonValue
 
 from workings.agents import Call
 from workings.bench.grid import Judging
-from workings.bench.scores import LEDGER, Entry, UnscoredError, append, read_ledger
+from workings.bench.scores import LEDGER, Entry, UnscoredError, append_to_ledger, read_ledger
 from workings.core.budget import Usage
 from workings.core.reasoning import without_reasoning
 from workings.core.result import Result
@@ -94,7 +94,7 @@ class Judge(ExitStack):
         if (key := question.hexdigest()) not in self._answers:
             self._require_means()
             self._answers[key] = answer()
-            append(self._run / LEDGER, Entry(question=key, answer=self._answers[key]))
+            append_to_ledger(self._run / LEDGER, Entry(question=key, answer=self._answers[key]))
         return self._answers[key]
 
     def _require_means(self) -> None:
@@ -163,7 +163,7 @@ class Judge(ExitStack):
     def spend(self, usage: Usage, model: str | None = None) -> None:
         self.activity()
         self._spent += usage.cost_usd or 0.0
-        append(self._run / LEDGER, Entry(usage=usage))
+        append_to_ledger(self._run / LEDGER, Entry(usage=usage))
 
     def stopped(self) -> bool:
         silent = time.monotonic() - self._last_sign > SILENCE_SECONDS

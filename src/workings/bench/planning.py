@@ -30,6 +30,7 @@ _VARIABLE = ("name", "agent", "agent_command", "model", "host", "host_python", "
 _UNFAIR = ("roles", "fallback_model", "rubric", "prefer", "until")
 # The control is a bare agent, whatever the user's settings add to other recipes.
 _ADDED = ("host", "rigor", "critics", "skills", "pin_skills", "withhold_skills", "field")
+_MODEL = {"model", "base_url", "key_variable", "tariff"}
 _FLAGS = {"images": "--judge-images", "raw_data": "--raw-data"}
 
 
@@ -143,16 +144,15 @@ def _require_kept(before: Mapping[str, object], after: Mapping[str, object]) -> 
 
 def _require_options(wish: Wish, benchmark: Benchmark) -> None:
     given = _given({**wish.source, **wish.judging, "judge": wish.judge})
-    for name in given.keys() - {"draws", "max_cost", *benchmark.options}:
-        flag = _FLAGS.get(name, f"--{name}")
+    if useless := sorted(given.keys() - {"draws", "max_cost", *benchmark.options}):
+        flag = _FLAGS.get(useless[0], f"--{useless[0]}")
         raise WorkingsError(f"{benchmark.source.benchmark} has no use for {flag}. Leave it out.")
 
 
 def _tasks(patterns: Sequence[str], benchmark: Benchmark, earlier: Grid | None) -> tuple[str, ...]:
-    chosen = list(earlier.tasks) if earlier else []
     if earlier and not patterns:
         return earlier.tasks
-    known = benchmark.tasks()
+    chosen, known = list(earlier.tasks) if earlier else [], benchmark.tasks()
     for pattern in filter(None, map(str.strip, ",".join(patterns or ["*"]).split(","))):
         found = [task for task in known if fnmatchcase(task.casefold(), pattern.casefold())]
         if not found:
@@ -187,7 +187,8 @@ def _settings(
 
 def _arms(wish: Wish, common: Settings, earlier: Grid | None, watcher: Watcher) -> dict[str, Arm]:
     arms = dict(earlier.arms) if earlier else {}
-    asked = [_parse_arm(text, common) for text in wish.arms or [common.recipe] * (not earlier)]
+    usual = [] if earlier else [common.recipe]
+    asked = [_parse_arm(text, common) for text in wish.arms or usual]
     if wish.control and not earlier and CONTROL not in dict(asked):
         asked.insert(0, _parse_arm(CONTROL, common))
     for name, settings in asked:
@@ -218,7 +219,7 @@ def _parse_arm(text: str, common: Settings) -> tuple[str, Settings]:
     base, mark, variants = recipe.partition(".toml")
     recipe = f"{Path(base + mark).expanduser().absolute()}{variants}" if mark else recipe
     # Another agent would otherwise start without the model, its address and its price.
-    model = common.model_dump(include={"model", "base_url", "key_variable", "tariff"})
+    model = common.model_dump(include=_MODEL)
     if recipe == CONTROL:
         common = _without(common, _ADDED)
     return name, apply(common, {"recipe": recipe, **model, **changes}, f"in the arm {text!r}")
@@ -235,10 +236,11 @@ def _judge(wish: Wish) -> AgentChoice | None:
         if wish.judge_base_url:
             raise WorkingsError("--judge-base-url needs --judge, the model's name.")
         return None
-    choice = Settings(agent="api", model=wish.judge)
     if wish.judge.endswith(".toml"):
         choice = apply_file(Settings(agent="api"), Path(wish.judge))
-    fields = choice.model_dump(include={"model", "base_url", "key_variable", "tariff"})
+    else:
+        choice = Settings(agent="api", model=wish.judge)
+    fields = choice.model_dump(include=_MODEL)
     return AgentChoice(agent="api", **fields | _given({"base_url": wish.judge_base_url}))
 
 

@@ -44,10 +44,10 @@ def holding(folder: GridFolder) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class _Flight:
-    """`held_usd` is what the total counts for a working cell: all that it may come to."""
+class _Hold:
+    """`usd` is what the total counts for a working cell: all that it may come to."""
 
-    held_usd: float
+    usd: float
     starts: int
 
 
@@ -62,7 +62,7 @@ class Scheduler:
     ) -> None:
         self._folder, self._grid, self._executor = folder, grid, executor
         self._jobs, self._watcher = jobs, watcher
-        self._flying: dict[Cell, _Flight] = {}
+        self._working: dict[Cell, _Hold] = {}
         self._committed = 0.0
         self._unstageable: dict[str, str] = {}
         self.interrupted = False
@@ -90,13 +90,13 @@ class Scheduler:
         for cell in self._folder.cells(self._grid):
             if cell in adopted or (status := cell_status(cell, self._grid)).done:
                 continue
-            while self._flying and (len(self._flying) >= self._jobs or not self._fits(status)):
+            while self._working and (len(self._working) >= self._jobs or not self._fits(status)):
                 self._wait()
             if self._fits(status):
                 self._start(cell, status, starts=1)
             else:
                 self.capped += 1
-        while self._flying:
+        while self._working:
             self._wait()
 
     def _fits(self, status: CellStatus) -> bool:
@@ -105,7 +105,7 @@ class Scheduler:
 
     def _hold(self, cell: Cell, status: CellStatus, starts: int) -> None:
         self._committed += status.owed_usd
-        self._flying[cell] = _Flight(status.charged_usd + status.owed_usd, starts)
+        self._working[cell] = _Hold(status.charged_usd + status.owed_usd, starts)
 
     def _start(self, cell: Cell, status: CellStatus, starts: int) -> None:
         cell.root.mkdir(parents=True, exist_ok=True)
@@ -135,25 +135,25 @@ class Scheduler:
 
     def _wait(self) -> None:
         time.sleep(_POLL_SECONDS)
-        for cell in [cell for cell in self._flying if not self._executor.busy(cell)]:
-            flight, status = self._flying.pop(cell), cell_status(cell, self._grid)
-            self._committed += status.charged_usd - flight.held_usd
+        for cell in [cell for cell in self._working if not self._executor.busy(cell)]:
+            hold, status = self._working.pop(cell), cell_status(cell, self._grid)
+            self._committed += status.charged_usd - hold.usd
             if status.unpriced and self._grid.max_total and self._committed < math.inf:
-                self._committed = math.inf
+                self._committed = math.inf  # What was spent is unknown, so nothing more fits.
                 self._watcher.notice(f"{cell}: its model has no price, so no paid cell is started.")
             if not (status.done or cell.ending.exists()):
-                if flight.starts < STARTS and self._fits(status):
+                if hold.starts < STARTS and self._fits(status):
                     self._watcher.notice(f"{cell}: its worker died, so it is started again.")
-                    self._start(cell, status, flight.starts + 1)
+                    self._start(cell, status, hold.starts + 1)
                     continue
                 leave_ending(cell, f"its worker keeps dying; see the logs in {cell.root}")
                 status = cell_status(cell, self._grid)
             self._watcher.cell(status)
 
     def _halt(self) -> None:
-        for cell in self._flying:
+        for cell in self._working:
             self._executor.stop(cell)
-        while any(map(self._executor.busy, self._flying)):
+        while any(map(self._executor.busy, self._working)):
             time.sleep(_POLL_SECONDS)
 
 

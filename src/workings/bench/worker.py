@@ -3,6 +3,7 @@
 import fcntl
 import math
 import os
+import shlex
 import signal
 import traceback
 from collections.abc import Callable
@@ -12,7 +13,6 @@ from statistics import fmean
 from workings.api.runs import resume_watched, start_watched
 from workings.bench.benchmarks import Benchmark, open_benchmark
 from workings.bench.benchmarks.protocol import Staged, Work
-from workings.bench.cells import has_begun
 from workings.bench.grid import Cell, Grid, GridFolder, read_stored, write_stored
 from workings.bench.judge import Judge
 from workings.bench.scores import SCORE, Draw, Method, Score, UnscoredError, read_score
@@ -79,11 +79,14 @@ def _advance(cell: Cell, grid: Grid) -> None:
     watcher = _Publisher((lambda s: benchmark.deliver(as_work(s))) if benchmark.seconds else None)
     state = _run(cell, grid, watcher)
     if state.stopped is None or not state.ended:
+        # A run that was merely paused has no finding, and leaves no problem.
         raise WorkingsError(next(map(str, state.stopped.findings), "") if state.stopped else "")
     if state.unpriced and state.settings.max_cost and state.stopped.stop_reason == "cost":
         raise WorkingsError(
-            "A call had no known price, so the run was stopped short of its budget. "
-            f"To start the cell afresh, delete {cell.root}."
+            "A call had no known price, so the run was stopped short of its budget. Put the "
+            "model's [tariff] in a TOML file, run `workings resume "
+            f"{shlex.quote(str(cell.run.root))} --config FILE`, and go on with the grid. "
+            f"If it has that tariff already, start the cell afresh by deleting {cell.root}."
         )
     method, earlier = benchmark.method(grid.judging), read_score(cell.run, state)
     if earlier and earlier.method == method and earlier.value is not None:
@@ -114,7 +117,7 @@ def _advance(cell: Cell, grid: Grid) -> None:
 
 
 def _run(cell: Cell, grid: Grid, watcher: Watcher) -> State:
-    if has_begun(cell):
+    if cell.run.has_begun:
         resume_watched(cell.run.root, {}, None, watcher)
     else:
         staged, settings = read_stored(cell.staged, Staged), grid.arms[cell.arm].settings

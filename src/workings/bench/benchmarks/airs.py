@@ -13,7 +13,7 @@ from pydantic import Field, FiniteFloat, JsonValue, ValidationError
 from workings.api.tasks import load_task
 from workings.bench.benchmarks.protocol import Benchmark, Staged, Work
 from workings.bench.benchmarks.reading import checkout_text, is_own_file
-from workings.bench.benchmarks.tools import Ran, run_python, workshop
+from workings.bench.benchmarks.scripts import Ran, run_python, script_sandbox
 from workings.bench.grid import Judging
 from workings.bench.judge import Judge
 from workings.bench.scores import Draw, Method, UnscoredError
@@ -81,7 +81,7 @@ class Airs(Benchmark):
 
     def stage(self, task: str, folder: Path, settings: Settings) -> Staged:
         source, facts = self._folder(task), self._facts(task)
-        with workshop(folder, settings, source, self._raw) as sandbox:
+        with script_sandbox(folder, settings, source, self._raw) as sandbox:
             # An evaluator that cannot even start must not be taken for a bad submission.
             if (ran := run_python(sandbox, [source / "evaluate.py", "--help"])).code != 0:
                 raise WorkingsError(_cannot("evaluate.py", task, ran))
@@ -112,7 +112,7 @@ class Airs(Benchmark):
 
     def score(self, work: Work, judge: Judge) -> Draw:
         source, facts = self._folder(work.task), self._facts(work.task)
-        with workshop(work.deliverable.parent, work.state.settings, source) as sandbox:
+        with script_sandbox(work.deliverable.parent, work.state.settings, source) as sandbox:
             shutil.copyfile(work.deliverable / SUBMISSION, sandbox.cwd / SUBMISSION)
             if (ran := self._prepare(sandbox, source / "evaluate_prepare.py")).code != 0:
                 raise UnscoredError(_cannot("evaluate_prepare.py", work.task, ran))

@@ -82,7 +82,6 @@ class _Metadata(Record):
 
 class _Question(NamedTuple):
     file: Path
-    number: str
     metadata: _Metadata
     query: _Query
 
@@ -117,7 +116,7 @@ class Discovery(Benchmark):
     def stage(self, task: str, folder: Path, settings: Settings) -> Staged:
         """Sibling questions give each other's answers away, so the metadata itself stays out."""
         self._gold(task)
-        file, _, metadata, query = self._questions[task]
+        file, metadata, query = self._questions[task]
         data = {each.name: file.parent / each.name for each in metadata.datasets}
         for path in data.values():
             if not path.is_file() or not path.resolve().is_relative_to(file.parent.resolve()):
@@ -176,11 +175,15 @@ class Discovery(Benchmark):
             },
         )
 
+    @property
+    def _split(self) -> str:
+        return self.source.split or "real/test"
+
     @cached_property
     def _questions(self) -> dict[str, _Question]:
         top = self.checkout / "discoverybench"
         splits = sorted({str(path.relative_to(top)) for path in top.glob("*/*") if path.is_dir()})
-        if (split := self.source.split or "real/test") not in splits:
+        if (split := self._split) not in splits:
             raise WorkingsError(f"There is no split {split!r}. Use --split {', '.join(splits)}.")
         found = {}
         files = (top / split).glob("*/metadata_*.json")
@@ -189,12 +192,12 @@ class Discovery(Benchmark):
             for group in metadata.queries:
                 for query in group if isinstance(group, tuple) else [group]:
                     name = f"{file.parent.name}-{number}-{query.qid}"
-                    found[name] = _Question(file, number, metadata, query)
+                    found[name] = _Question(file, metadata, query)
         return found
 
     @cached_property
     def _key(self) -> dict[str, str]:
-        kind = (self.source.split or "real").partition("/")[0]
+        kind = self._split.partition("/")[0]
         path = self.checkout / "eval" / f"answer_key_{kind}.csv"
         try:
             return {

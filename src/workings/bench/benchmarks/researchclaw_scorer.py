@@ -12,7 +12,7 @@ from workings.agents.endpoint import Endpoint
 from workings.bench.benchmarks.protocol import Work
 from workings.bench.benchmarks.reading import checkout_json
 from workings.bench.benchmarks.researchclaw_export import figures
-from workings.bench.benchmarks.tools import run_python, workshop
+from workings.bench.benchmarks.scripts import run_python, script_sandbox
 from workings.bench.judge import Judge
 from workings.bench.scores import UnscoredError
 from workings.core.errors import WorkingsError
@@ -52,7 +52,7 @@ class _PartlyError(UnscoredError):
 def require_scorer(checkout: Path, judge: AgentChoice, settings: Settings, beside: Path) -> None:
     """Raises if the scorer could not be called."""
     _endpoint(judge)
-    with workshop(beside, settings) as sandbox:
+    with script_sandbox(beside, settings) as sandbox:
         _copy_scorer(checkout, sandbox)
         if (ran := run_python(sandbox, ["-c", "from evaluation.score import score_run"])).code != 0:
             raise WorkingsError(
@@ -79,7 +79,7 @@ def _call(checkout: Path, study: Path, work: Work, judge: Judge, items: int) -> 
     assert work.judging.judge
     endpoint = _endpoint(work.judging.judge)
     with (
-        workshop(work.deliverable.parent, work.state.settings) as sandbox,
+        script_sandbox(work.deliverable.parent, work.state.settings) as sandbox,
         Proxy(endpoint.upstream, judge) as proxy,
     ):
         _copy_scorer(checkout, sandbox)

@@ -30,7 +30,7 @@ class Ran(NamedTuple):
 
 
 @contextmanager
-def workshop(beside: Path, settings: Settings, *readable: Path) -> Iterator[Sandbox]:
+def script_sandbox(beside: Path, settings: Settings, *readable: Path) -> Iterator[Sandbox]:
     """A sandbox with the experiments' Python, in an empty folder that lasts for the block."""
     if settings.sandbox and (obstacle := probe()):
         raise WorkingsError(
