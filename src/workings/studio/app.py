@@ -29,13 +29,13 @@ def create_app(runs: Path, token: str, config: Path | None = None) -> Guard:
 
 
 def _explain(request: Request, error: Exception) -> Response:
-    """A form gets the message alone, and shows it beside what was typed."""
+    """A form or a download gets the message alone, and shows it on the page that asked."""
     status, message = 400, str(error)
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     elif isinstance(error, RequestValidationError):
         message = " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors()[:3])
-    if request.method != "GET":
+    if request.method != "GET" or request.headers.get("accept") == "text/plain":
         return PlainTextResponse(printable(message), status)
     response = page(request, "error.html", message=message, missing=status == 404)
     response.status_code = status

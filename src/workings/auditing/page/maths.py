@@ -40,7 +40,8 @@ def render_maths(tex: str, marker: Marker, *, block: bool) -> str:
     if tree is None:
         return f"<code>{marker.text(tex)}</code>"
     inside = "".join(_element(child, marker) for child in tree)
-    return f'<math display="{"block" if block else "inline"}">{inside}</math>'
+    display, written = "block" if block else "inline", escape(MARK.sub("", tex))
+    return f'<math display="{display}" alttext="{written}">{inside}</math>'
 
 
 def _element(element: Element, marker: Marker) -> str:

@@ -7,7 +7,20 @@ const [result, offer, list] = ["result", "on-selection", "comments"].map((id) =>
 function selected() {
   const selection = getSelection();
   const inside = result.contains(selection.anchorNode) && result.contains(selection.focusNode);
-  return inside ? selection.toString().trim() : "";
+  if (!inside) return "";
+  const formulas = [...result.querySelectorAll("math")];
+  const range = selection.getRangeAt(0);
+  const chosen = formulas.filter((formula) => range.intersectsNode(formula));
+  return (chosen.length ? withTex(range.cloneRange(), chosen) : selection.toString()).trim();
+}
+
+// A passage is looked up in the source, where a formula is TeX. Part of one stands for the whole.
+function withTex(range, formulas) {
+  if (formulas[0].contains(range.startContainer)) range.setStartBefore(formulas[0]);
+  if (formulas.at(-1).contains(range.endContainer)) range.setEndAfter(formulas.at(-1));
+  const copy = range.cloneContents();
+  for (const each of copy.querySelectorAll("math")) each.replaceWith(each.getAttribute("alttext"));
+  return copy.textContent;
 }
 
 function addComment() {

@@ -1,5 +1,6 @@
 """What a run delivers: the report with its evidence, the verdicts, and the exports."""
 
+import json
 import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,12 +13,15 @@ from workings.auditing.page import render_evidence
 from workings.core.layout import REPORT
 from workings.core.report import is_agents
 from workings.core.rubric import Rubric
+from workings.core.text import clip, first_few
 from workings.core.validity import hypotheses
 from workings.export import FORMATS, Options, export
 from workings.export.manuscript import Manuscript
 from workings.studio.pages import Run, page, studio
 from workings.studio.shelf import Opened
 from workings.studio.views.files import download
+
+_WARNINGS_SHOWN = 10
 
 router = APIRouter(prefix="/runs/{key}")
 _one_export = threading.Lock()
@@ -58,4 +62,7 @@ def exported(run: Run, format: str) -> Response:
     name = run.folder.root.name + (f"-{format}.zip" if ending == ".zip" else ending)
     with _one_export, TemporaryDirectory() as scratch:
         done = export(run.study, format, Path(scratch, name), Options())
-        return download(done.path.open("rb"), name)  # An open file outlasts its folder.
+        response = download(done.path.open("rb"), name)  # An open file outlasts its folder.
+    shown = first_few([clip(warning, 300) for warning in done.warnings], _WARNINGS_SHOWN)
+    response.headers["Export-Warnings"] = json.dumps(shown)  # ASCII, on one line.
+    return response
