@@ -190,3 +190,12 @@ def test_a_path_that_is_not_utf8_is_refused(bench):
     (data := bench.root / os.fsdecode(b"caf\xe9.csv")).write_text("a\n1\n")
     with pytest.raises(WorkingsError, match="Rename it"):
         bench.run(data=data)
+
+
+def test_a_name_that_begins_with_a_tilde_is_no_users_home(bench):
+    (bench.root / "~draft.csv").write_text("a,b\n1,2\n")
+    task = load_task(None, "Why?", "~draft.csv", ())
+    assert task.data == (str(bench.root / "~draft.csv"),)
+    for refused in (workings.status, workings.audit, load_recipe):
+        with pytest.raises(WorkingsError, match="~nobody-at-all"):
+            refused("~nobody-at-all/run")

@@ -8,6 +8,7 @@ from workings.auditing.phrases import listed
 from workings.auditing.workspace import RESULT_FOLDERS, Workspace, suffix
 from workings.core.errors import WorkingsError
 from workings.core.layout import CODE, DATA, REPORT
+from workings.core.paths import typed_path
 from workings.store import RunFolder
 
 _MARKDOWN = (".md", ".markdown")
@@ -32,7 +33,7 @@ class Study:
 
 
 def open_study(given: str | Path) -> Study:
-    path = Path(given).expanduser()
+    path = typed_path(given)
     if not path.exists():
         raise WorkingsError(f"{given} does not exist. Name a run, a workspace or a report.")
     if path.is_dir():
