@@ -59,9 +59,10 @@ def read_hdf5(path: Path, *, matlab: bool = False) -> Contents:
 
     def collect(name: str, item: Any) -> bool | None:
         # MATLAB keeps the parts of cells under "#refs#"; NetCDF stores bare dimensions as arrays.
-        if isinstance(item, h5py.Dataset) and not (matlab and name.startswith("#")):
-            dimension = _text(item.attrs.get("NAME", "")).startswith("This is a netCDF dimension")
-            found.extend([] if dimension else [item])
+        part = matlab and name.startswith("#")
+        if isinstance(item, h5py.Dataset) and not part and not _is_dimension(item):
+            found.append(item)
+        # Anything but None ends the visit.
         return len(found) > MOST_ARRAYS or None
 
     # Locks fail on read-only and network file systems.
@@ -72,16 +73,19 @@ def read_hdf5(path: Path, *, matlab: bool = False) -> Contents:
     return contents._replace(format="netcdf") if netcdf else contents
 
 
+def _is_dimension(dataset: Any) -> bool:
+    return _text(dataset.attrs.get("NAME", "")).startswith("This is a netCDF dimension")
+
+
 def _dataset(dataset: Any, matlab: bool) -> Iterator[Array]:
+    from h5py import check_string_dtype
+
     name, stored = dataset.name.lstrip("/"), dataset.shape or ()
     shape = stored[::-1] if matlab else stored
     kind = _text(dataset.attrs.get("MATLAB_class", ""))
-    if kind == "char" or dataset.dtype.kind in "OSU" or dataset.shape is None:
-        text = dataset.dtype.kind in "SU" or (dataset.dtype.metadata or {}).get("vlen") in (
-            str,
-            bytes,
-        )
-        yield Array(name=name, shape=shape, dtype="text" if text else kind or "object")
+    if kind == "char" or dataset.dtype.kind in "OS" or dataset.shape is None:
+        dtype = "text" if check_string_dtype(dataset.dtype) else kind or "object"
+        yield Array(name=name, shape=shape, dtype=dtype)
     elif dataset.is_virtual or dataset.external:
         note = "Its values are in other files, and were not read."
         yield Array(name=name, shape=shape, dtype=dataset.dtype.name, note=note)
@@ -142,6 +146,7 @@ def _contents(arrays: Iterable[Array]) -> Contents:
 
 
 def _room(dtype: np.dtype[Any]) -> int:
+    """How many values of this type are read."""
     return max(1, min(MOST_VALUES, _MOST_BYTES // max(1, dtype.itemsize)))
 
 

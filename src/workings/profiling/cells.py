@@ -7,10 +7,12 @@ from typing import Literal, NamedTuple
 
 from workings.profiling.records import FALSE, MISSING, TRUE, ColumnType
 
+INFINITY = re.compile(r"[-+−]?inf(?:inity)?", re.IGNORECASE)
+
 _SPACES = " \u00a0\u202f'’"
 _NUMBER = re.compile(
     rf"[-+−]?(?:(?:\d{{1,3}}(?:[.,{_SPACES}]\d{{3}})+|\d+)(?:[.,]\d*)?|[.,]\d+)(?:e[-+−]?\d+)?"
-    r"|[-+]?inf(?:inity)?",
+    rf"|{INFINITY.pattern}",
     re.IGNORECASE,
 )
 _DATE = re.compile(
@@ -18,7 +20,8 @@ _DATE = re.compile(
     r"|[a-z]{3,9} \d{1,2}, \d{4})(?:[T ]\d{1,2}:\d\d.*)?",
     re.IGNORECASE,
 )
-_EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+# Its one mark could set off decimals or thousands.
+_AMBIGUOUS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _MISSING = frozenset(MISSING)
 _SIGNS = frozenset({"-", "--", "–", "—", ".", "?", "na"})
 _BOOLEAN = TRUE | FALSE
@@ -61,7 +64,7 @@ def find_marks(columns: Iterable[Sequence[str]], *, comma_likely: bool) -> Marks
         return Marks()
     numbers = [cell for column in columns for cell in _numbers(column)]
     votes = Counter(_decimal_mark(cell) for cell in numbers)
-    doubtful = next((cell for cell in numbers if _EITHER.fullmatch(cell)), None)
+    doubtful = next((cell for cell in numbers if _AMBIGUOUS.fullmatch(cell)), None)
     comma, note = votes[","] > votes["."], None
     if doubtful and not votes[","] and not votes["."]:
         comma = comma_likely and "," in doubtful
@@ -85,7 +88,7 @@ def _numbers(column: Sequence[str]) -> list[str]:
 def _decimal_mark(number: str) -> str | None:
     """The decimal mark that this spelling proves, if it proves one."""
     last = max(number.rfind("."), number.rfind(","))
-    if last < 0 or _EITHER.fullmatch(number):
+    if last < 0 or _AMBIGUOUS.fullmatch(number):
         return None
     mark = number[last]
     if number.count(mark) > 1:

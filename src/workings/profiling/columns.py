@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse, islice
@@ -11,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from unicodedata import normalize
 
 from workings.core.text import clip, printable
-from workings.profiling.cells import kind
+from workings.profiling.cells import INFINITY, kind
 from workings.profiling.dates import Dates
 from workings.profiling.keys import Fingerprint, fingerprints
 from workings.profiling.records import FALSE, TRUE, Column, Layout, Level, Table
@@ -25,9 +24,8 @@ MOST_LEVELS = 10
 _TABLE_VALUES = 1_000_000
 _TABLE_CHARACTERS = 30_000_000
 _BATCH_CELLS = 10_000
-_MOST_ODD = 1000
 _BATCH_CHARACTERS = 8_000_000
-_INFINITY = re.compile(r"[-+−]?inf(?:inity)?", re.IGNORECASE)
+_MOST_ODD = 1000
 _SENTINELS = (-99, -999, -9999, -99999, -99.9, -999.9, -9999.9, -99.99, -999.99)
 
 T = TypeVar("T")
@@ -39,7 +37,12 @@ class Summary(NamedTuple):
 
 
 class Tally:
-    """What has been seen of one column. With `text`, no value is taken for anything else."""
+    """What has been seen of one column. With `text`, no value is taken for anything else.
+
+    `counts` becomes None once there are too many different cells to keep. A cell is odd if it is
+    neither missing nor a number: `odd` is the first, and `_leading_odd` has the hashes of those
+    that came before any number.
+    """
 
     def __init__(self, layout: Layout, *, text: bool = False) -> None:
         self.layout, self.text = layout, text
@@ -96,7 +99,7 @@ class Tally:
                 if (value := self.layout.number(cell)) is not None:
                     values.append(value)
                     weights.append(count)
-                elif _INFINITY.fullmatch(cell):
+                elif INFINITY.fullmatch(cell):
                     self.infinite += count
                 else:
                     self.odd = self.odd or cell
@@ -172,6 +175,7 @@ class Tally:
         words = name.replace("_", " ")
         if self.numbers:
             mean = self.total / self.numbers
+            # Rounding can put the mean of equal values just outside their range.
             within = min(max(mean, self.low), self.high) if math.isfinite(mean) else None
             found |= {"mean": within, "min": self.low, "max": self.high}
         if self.infinite:
@@ -202,10 +206,11 @@ def most_rows(width: int) -> int:
 
 def _is_amount(cell: str) -> bool:
     """Also an accountant's (3.75) or 3.75-, and full-width digits."""
-    return kind(unicodedata.normalize("NFKC", cell).strip("%$€£¥ ()-")) == "number"
+    return kind(normalize("NFKC", cell).strip("%$€£¥ ()-")) == "number"
 
 
 def _levels(counts: Counter[str], same: Callable[[str], object]) -> dict[str, object]:
+    """`same` gives equal results for two spellings of one value, which count under the first."""
     spellings = {cell: same(cell) for cell in counts}
     distinct = len(set(spellings.values()))
     if distinct > FEW_DISTINCT:
@@ -222,8 +227,10 @@ def _levels(counts: Counter[str], same: Callable[[str], object]) -> dict[str, ob
 
 def _twins(counts: Counter[str]) -> str | None:
     """Two levels that differ only in case, Unicode form or a final full stop."""
+    if len(counts) > FEW_DISTINCT:
+        return None
     seen: dict[str, str] = {}
-    for cell in counts if len(counts) <= FEW_DISTINCT else ():
+    for cell in counts:
         first = seen.setdefault(normalize("NFKC", cell).casefold().rstrip("."), cell)
         if first != cell:
             return f"{clip(first, 40)!r} and {clip(cell, 40)!r}"

@@ -98,6 +98,7 @@ def _group(names: list[str]) -> tuple[list[str], dict[str, list[str]]]:
     groups: dict[str, list[str]] = {}
 
     def gather(pattern_of: Callable[[str], str], leave: int) -> None:
+        """Moves the largest sets of similar names into groups, until `leave` names are left."""
         nonlocal names
         found = defaultdict(list)
         for name in names:

@@ -39,7 +39,12 @@ _SIGNATURES = {
     "netcdf5": rb"CDF\x05",
 }
 _IMAGES = ("png", "jpeg", "gif", "tiff", "bmp", "webp")
-_PICKLE_SUFFIXES = (".pkl", ".pickle", ".joblib")
+# For content with no signature.
+_SUFFIXES = {
+    **dict.fromkeys((".pkl", ".pickle", ".joblib"), "pickle"),
+    **dict.fromkeys((".json", ".geojson"), "json"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+}
 _NEVER_LOADED = "Not loaded, since loading a pickle can run any code."
 
 
@@ -90,25 +95,27 @@ def _format(path: Path) -> str:
     for form, signature in _SIGNATURES.items():
         if re.match(signature, start, re.DOTALL):
             return form
-    if tables.suffix(path) in _PICKLE_SUFFIXES:
-        return "pickle"
-    return {".json": "json", ".geojson": "json", ".jsonl": "jsonl", ".ndjson": "jsonl"}.get(
-        tables.suffix(path), "unknown"
-    )
+    return _SUFFIXES.get(tables.suffix(path), "unknown")
 
 
 def _read(path: Path, form: str) -> Contents:
-    if form in ("xlsx", "xlsb", "xls", "ods"):
-        sheets = [summarise(table) for table in tables.workbook_tables(path)]
-        return Contents(sheets, note=None if sheets else "Every sheet is empty.")
-    if form in ("npy", "hdf5", "netcdf", "mat"):
-        return _read_arrays(path, form)
-    if form in _IMAGES:
-        return _read_image(path, form)
-    if form in ("json", "jsonl", "unknown"):
-        return _read_text(path, form)
-    readers = {"parquet": read_parquet, "pickle": _describe_pickle, "zip": _read_zip}
-    return readers[form](path) if form in readers else Contents(note="This format is not read.")
+    match form:
+        case "xlsx" | "xlsb" | "xls" | "ods":
+            sheets = [summarise(table) for table in tables.workbook_tables(path)]
+            return Contents(sheets, note=None if sheets else "Every sheet is empty.")
+        case "npy" | "hdf5" | "netcdf" | "mat":
+            return _read_arrays(path, form)
+        case "json" | "jsonl" | "unknown":
+            return _read_text(path, form)
+        case "parquet":
+            return read_parquet(path)
+        case "pickle":
+            return _describe_pickle(path)
+        case "zip":
+            return _read_zip(path)
+        case _ if form in _IMAGES:
+            return _read_image(path, form)
+    return Contents(note="This format is not read.")
 
 
 def _read_arrays(path: Path, form: str) -> Contents:

@@ -84,9 +84,13 @@ def find_heading(rows: Sequence[Row], comments: Sequence[str] = ()) -> Heading:
         source = "come from a comment" if any(names) else "are made up"
         notes.append(f"There is no header row; the column names {source}.")
     if titles:
-        first = " ".join(cell for cell in titles[0].cells if cell)[:80]
-        notes.append(f"{len(titles)} row(s) above the table are left out, starting with: {first}")
+        notes.append(left_out(titles, "above the table"))
     return Heading(unique(names), bool(depth), skip, offset, table[depth:], types, notes)
+
+
+def left_out(rows: Sequence[Row], where: str) -> str:
+    first = " ".join(filter(None, rows[0].cells))[:80]
+    return f"{len(rows)} row(s) {where} are left out, starting with: {first}"
 
 
 def unique(names: Sequence[str]) -> list[str]:
@@ -116,6 +120,7 @@ def _types(rows: Sequence[Row]) -> dict[int, ColumnType]:
 
 
 def _first_table_row(rows: Sequence[Row], types: dict[int, ColumnType]) -> int:
+    """The first row that is over half as full as the data, or a fuller row of names below it."""
     later = rows[len(rows) // 2 :]
     usual = median_high(row.filled for row in later)
     width = median_high(row.extent for row in later)
@@ -163,7 +168,7 @@ def _continues_header(
         return False
     if any(row.at(i) == second.at(i) for row in data for i in words):
         return False
-    if any(not kind(cell) for cell in second.cells[:1]) or re.match(r"[(\[]", second.at(words[0])):
+    if not kind(second.cells[0]) or re.match(r"[(\[]", second.at(words[0])):
         return True
     # A row of data with no values repeats one word, such as "failed".
     varied = len({second.at(i) for i in words}) > 1
@@ -175,8 +180,10 @@ def _values_are_names(first: Row, data: Sequence[Row], types: dict[int, ColumnTy
     """Whether a first row with numbers or dates in it is a header, as in `country,2020,2021`."""
     if any(kind(first.at(i)) not in (found, None) for i, found in types.items()):
         return True
+    # A gap over a full first column is the corner of a table with an index.
     if not first.cells[0] and all(row.cells[0] for row in data):
         return True
+    # Otherwise the numbers must rise, and differ from those below in decimals or by being years.
     number = Layout().number
     steps = {i: value for i in types if (value := number(first.at(i))) is not None}
     if len(steps) < 2 or any(a >= b for a, b in pairwise(steps.values())):
@@ -198,6 +205,7 @@ def _names(header: Sequence[Row], data: Sequence[Row], above: Row | None, width:
     if len(first.cells) == width - 1 and all(len(row.cells) == width for row in data):
         return ["", *first.cells]
     layers = [[row.at(i) for i in range(width)] for row in header]
+    # Names that differ already are not joined to the units below them.
     if len(set(layers[0]) - {""}) == first.filled:
         return [next((name for name in stack if name), "") for stack in zip(*layers, strict=True)]
     if above and above.filled > 1:
@@ -247,6 +255,7 @@ def _is_remark(row: Row, before: Row, heading: Heading) -> bool:
 
 
 def _is_total(row: Row, data: Sequence[Row] | None) -> bool:
+    """Whether the row calls itself a total and, where all the data is at hand, adds up."""
     if not _TOTAL.fullmatch(next(cell for cell in row.cells if cell)):
         return False
     if data is None:

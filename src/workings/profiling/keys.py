@@ -45,6 +45,7 @@ def find_keys(columns: Sequence[tuple[str, Fingerprint]]) -> tuple[Key, ...]:
     """The keys among columns, each given with its file's path."""
     places = [KeyColumn(path=path, table=f.table.name, column=f.column) for path, f in columns]
     shapes = [tuple(c.name for c in f.table.columns[:_MOST_COLUMNS]) for _, f in columns]
+    # Only columns whose lowest hashes turn up in a key are compared with it, and not every pair.
     probes = defaultdict(list)
     for index, (_, column) in enumerate(columns):
         for value in column.hashes[:_PROBES]:

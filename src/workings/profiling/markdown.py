@@ -195,7 +195,10 @@ def _line(text: str, most: int) -> str:
 
 
 def _plain(text: str, most: int) -> str:
-    """Notes quote the data, which must not turn into links, HTML or code."""
+    """Notes quote the data, which must not turn into links, HTML or code.
+
+    `as_prose` would also escape the underscores in names, which an agent copies from here.
+    """
     return _line(text, most).translate({ord(mark): f"\\{mark}" for mark in "<[`*"})
 
 

@@ -32,7 +32,7 @@ class _Scan:
     def __init__(self, raw: RawTable) -> None:
         self.raw = raw
         self.tallies = [Tally(raw.layout) for _ in raw.header]
-        self.rows = self.long = 0
+        self.rows = self.too_wide = 0
         self.last: list[str] = []
         self.cut: list[str] = []
 
@@ -45,7 +45,7 @@ class _Scan:
                 if len(cells) == width:
                     yield cells
                 else:
-                    self.long += any(cells[width:])
+                    self.too_wide += any(cells[width:])
                     yield (cells + [""] * width)[:width]
 
         self.rows, self.cut = tally_rows(self.tallies, fitted(), self.rows)
@@ -74,9 +74,9 @@ class _Scan:
 
     def summary(self) -> Summary:
         raw, notes = self.raw, [*self.raw.notes, *self.cut]
-        if self.long:
+        if self.too_wide:
             notes.append(
-                f"{self.long:,} row(s) have cells beyond the last column, which are left out."
+                f"{self.too_wide:,} row(s) have cells beyond the last column, which are left out."
             )
         mark = None if raw.name else raw.layout.delimiter
         if mark and any(mark in cell.partition("\n")[2] for cell in self.last):

@@ -7,7 +7,6 @@ import zlib
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import islice, takewhile, zip_longest
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from typing import Any
 from workings.profiling import delimited
 from workings.profiling.cells import Marks, find_marks, find_missing
 from workings.profiling.delimited import TextFile
-from workings.profiling.header import Heading, Row, find_footer, find_heading
+from workings.profiling.header import Heading, Row, find_footer, find_heading, left_out
 from workings.profiling.records import Layout
 
 MOST_COLUMNS = 100_000
@@ -192,12 +191,11 @@ def _sheet_table(name: str, cells: Sequence[Sequence[object]]) -> RawTable | Non
     fractions = (c for row in cells for c in row if isinstance(c, float) and not c.is_integer())
     if marks.decimal == "," and any(fractions):
         marks = Marks(note="Some numbers are stored as text with a decimal comma, and stay text.")
-    source = partial(_sheet_rows, cells, heading.skip)
+
+    def source() -> Iterator[list[str]]:
+        return (list(map(_cell_text, row)) for row in islice(cells, heading.skip, None))
+
     return _table(heading, footer, marks, source, sheet=name)
-
-
-def _sheet_rows(cells: Sequence[Sequence[object]], skip: int) -> Iterator[list[str]]:
-    return (list(map(_cell_text, row)) for row in islice(cells, skip, None))
 
 
 def _cell_text(cell: object) -> str:
@@ -219,8 +217,7 @@ def _table(
         raise ValueError(f"it has more than {MOST_COLUMNS:,} columns")
     notes = [*heading.notes, *([marks.note] if marks.note else [])]
     if footer:
-        first = " ".join(cell for cell in footer[0].cells if cell)[:80]
-        notes.append(f"{len(footer)} row(s) below the data are left out, starting with: {first}")
+        notes.append(left_out(footer, "below the data"))
     layout = Layout(
         skip=heading.skip,
         header=heading.header,
