@@ -1,4 +1,5 @@
 import gzip
+import json
 import random
 import re
 
@@ -78,3 +79,11 @@ def test_a_written_number_is_a_rounding_of_its_value():
         value = rng.uniform(-1, 1) * 10 ** rng.randint(-30, 30)
         written = rounded(value).replace("×10", "e").translate(plain)
         assert float(written) == pytest.approx(value, rel=0.005, abs=0)
+
+
+def test_json_columns_are_matched_by_row_whatever_their_order(study, tmp_path):
+    (tmp_path / "data").mkdir()
+    columns = {"age": {str(n): n for n in range(20, 30)}}
+    columns["mass"] = {str(n): 3 * n for n in reversed(range(20, 30))}
+    (tmp_path / "data/t.json").write_text(json.dumps(columns))
+    assert study(None, "Does mass vary with age?").h1["coefficient"] == pytest.approx(3)

@@ -3,6 +3,7 @@
 import math
 import textwrap
 import warnings
+from collections.abc import Iterable
 from pathlib import Path
 
 import matplotlib as mpl
@@ -11,6 +12,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.patches import Patch
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
@@ -20,7 +22,7 @@ from .summaries import by_group, serial_notes, share
 from .terms import Analysis, Result
 
 MOST_POINTS = 3000
-MOST_ROWS = 30
+MOST_DRAWN = 30
 MOST_PANELS = 12
 BLUE, RED = "#2a6f97", "#c1440e"
 _COLOURS = [BLUE, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", RED, "#555555", "#8c6d31"]
@@ -83,7 +85,8 @@ def _wrap(text: str, width: int = 45) -> str:
     return textwrap.fill(_short(text, 130), width)
 
 
-def _some(count: int, most: int = MOST_POINTS) -> list[int]:
+def _thinned(count: int, most: int = MOST_POINTS) -> list[int]:
+    """The places of a seeded random sample, in order."""
     return sorted(np.random.default_rng(0).permutation(count)[:most])
 
 
@@ -110,26 +113,31 @@ def _power(value: float, _: float) -> str:
     )
 
 
+def _label_groups(figure: Figure, axes: Axes, sizes: dict[str, int]) -> None:
+    """One group to a line from the top, each with its size, on a figure tall enough for them."""
+    figure.set_figheight(max(3.2, 1.4 + 0.36 * len(sizes)))
+    axes.set_yticks(range(len(sizes)), [f"{_short(k)} (n={n:,})" for k, n in sizes.items()])
+    axes.invert_yaxis()
+
+
 def _boxes(figure: Figure, axes: Axes, every: dict[str, pd.Series], name: str, scale: str) -> str:
-    largest = set(sorted(every, key=lambda label: -len(every[label]))[:MOST_ROWS])
+    largest = set(sorted(every, key=lambda label: -len(every[label]))[:MOST_DRAWN])
     groups = {label: values for label, values in every.items() if label in largest}
-    figure.set_figheight(max(3.2, 1.4 + 0.36 * len(groups)))
     axes.use_sticky_edges = False
     jitter = np.random.default_rng(0)
     for place, values in enumerate(groups.values()):
-        shown = values.iloc[_some(len(values), MOST_POINTS // len(groups))]
+        shown = values.iloc[_thinned(len(values), MOST_POINTS // len(groups))]
         heights = place + jitter.uniform(-0.22, 0.22, len(shown))
         axes.scatter(shown, heights, s=10, alpha=_opacity(len(shown)), color=BLUE, linewidths=0)
         low, middle, high = values.quantile([0.25, 0.5, 0.75])
         axes.barh(place, high - low, 0.6, low, fill=False, edgecolor="#222222")
         axes.vlines(middle, place - 0.3, place + 0.3, color=RED, linewidth=2)
-    axes.set_yticks(range(len(groups)), [f"{_short(k)} (n={len(v):,})" for k, v in groups.items()])
-    axes.invert_yaxis()
+    _label_groups(figure, axes, {label: len(values) for label, values in groups.items()})
     _scale_axis(axes, "x", name, scale)
-    thinned = max(map(len, groups.values())) > MOST_POINTS // len(groups)
+    sampled = max(map(len, groups.values())) > MOST_POINTS // len(groups)
     return (
         "Boxes span the middle half of the values and the red line is the median. "
-        + ("Dots are a random sample of rows." if thinned else "Each dot is a row.")
+        + ("Dots are a random sample of rows." if sampled else "Each dot is a row.")
         + (" Only the largest groups are drawn." if len(groups) < len(every) else "")
     )
 
@@ -143,7 +151,7 @@ def _side_by_side(figure: Figure, sample: Sample, names: tuple[str, ...]) -> str
         return caption
     figure.set_figwidth(12)
     axes = figure.add_subplot(1, 2, 2, xlabel="row")
-    shown = sample.rows.iloc[_some(len(sample.rows))][list(names)]
+    shown = sample.rows.iloc[_thinned(len(sample.rows))][list(names)]
     axes.plot(shown.index + 1, shown, color=BLUE, alpha=0.4, linewidth=0.7)
     axes.plot(shown.index + 1, shown.mean(axis=1), color=RED)
     _scale_axis(axes, "y", "value", scale)
@@ -155,24 +163,25 @@ def _opacity(points: int) -> float:
 
 
 def _strata(sample: Sample, analysis: Analysis, result: Result) -> dict[str, Sample]:
+    """The rows for each colour. Without groups, or with too many, all are under one blank name."""
     levels = list(result.get("strata", ()))
     if not 0 < len(levels) <= len(_COLOURS):
         return {"": sample}
     return {level: sample.at(analysis.within, level) for level in levels}
 
 
-def _legend(axes: Axes, strata: dict[str, Sample], title: str) -> None:
-    if "" not in strata:
-        marks = [axes.plot([], [], "o", color=colour)[0] for colour in _COLOURS[: len(strata)]]
-        # A label that starts with an underscore would be dropped.
-        labels = [f" {_short(level)}" for level in strata]
-        axes.legend(marks, labels, title=_short(title), loc="upper left", bbox_to_anchor=(1, 1))
+def _legend(axes: Axes, levels: Iterable[str], title: str) -> None:
+    """The levels were drawn in this order, and so in the order of the colours."""
+    # A label that starts with an underscore would be dropped.
+    labels = [f" {_short(level)}" for level in levels]
+    marks = [Patch(color=colour) for colour in _COLOURS[: len(labels)]]
+    axes.legend(marks, labels, title=_short(title), loc="upper left", bbox_to_anchor=(1, 1))
 
 
 def _scatter(axes: Axes, sample: Sample, analysis: Analysis, result: Result) -> str:
     strata, x, y = _strata(sample, analysis, result), analysis.predictor, analysis.outcome
     for colour, part in zip(_COLOURS, strata.values(), strict=False):
-        shown = part.rows.iloc[_some(len(part.rows), MOST_POINTS // len(strata))]
+        shown = part.rows.iloc[_thinned(len(part.rows), MOST_POINTS // len(strata))]
         opacity = _opacity(len(shown))
         axes.scatter(shown[x], shown[y], s=16, alpha=opacity, color=colour, linewidths=0)
         across, up = part.scaled(x), part.scaled(y)
@@ -184,7 +193,8 @@ def _scatter(axes: Axes, sample: Sample, analysis: Analysis, result: Result) -> 
             ]
             axes.plot(*ends, color=colour if len(strata) > 1 else RED)
     _scale_axis(axes, "y", y, sample.scales[y])
-    _legend(axes, strata, analysis.within)
+    if "" not in strata:
+        _legend(axes, strata, analysis.within)
     dots = "Dots are a random sample of rows" if result["n"] > MOST_POINTS else "Each dot is a row"
     fit = "each line is a group's" if len(strata) > 1 else "the line is the"
     return f"{dots}, and {fit} least-squares fit{' without controls' * bool(analysis.controls)}."
@@ -205,7 +215,8 @@ def _chances(axes: Axes, sample: Sample, analysis: Analysis, result: Result) -> 
             axes.plot(values.iloc[order], fitted[order], color=colour if len(strata) > 1 else RED)
     axes.set_ylabel(_wrap(f"share with {analysis.outcome} = {event}"))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    _legend(axes, strata, analysis.within)
+    if "" not in strata:
+        _legend(axes, strata, analysis.within)
     return (
         "Dots are the observed shares in bins of about equal size, with their confidence "
         f"intervals. The curve is the logistic fit{' without controls' * bool(analysis.controls)}."
@@ -213,13 +224,11 @@ def _chances(axes: Axes, sample: Sample, analysis: Analysis, result: Result) -> 
 
 
 def _shares(figure: Figure, axes: Axes, every: Result, event: str) -> str:
-    shares = dict(list(every.items())[:MOST_ROWS])
-    figure.set_figheight(max(3, 1.4 + 0.36 * len(shares)))
+    shares = dict(list(every.items())[:MOST_DRAWN])
     for place, found in enumerate(shares.values()):
         axes.barh(place, found["share"], 0.6, color=BLUE, alpha=0.7)
         axes.hlines(place, *found["share_ci"], color="#222222")
-    axes.set_yticks(range(len(shares)), [f"{_short(k)} (n={v['n']:,})" for k, v in shares.items()])
-    axes.invert_yaxis()
+    _label_groups(figure, axes, {label: found["n"] for label, found in shares.items()})
     axes.set_xlabel(_wrap(f"share with {event}"))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     cut = " Only the first groups are drawn." * (len(shares) < len(every))
@@ -227,20 +236,17 @@ def _shares(figure: Figure, axes: Axes, every: Result, event: str) -> str:
 
 
 def _stacks(figure: Figure, axes: Axes, counts: Result, outcome: str) -> str:
-    table = pd.DataFrame.from_dict(counts, orient="index").head(MOST_ROWS)
+    table = pd.DataFrame.from_dict(counts, orient="index").head(MOST_DRAWN)
     sizes = table.sum(axis=1)
     table = table[table.sum().nlargest(len(_COLOURS)).index]
-    figure.set_figheight(max(3.2, 1.4 + 0.36 * len(table)))
-    left, bars = np.zeros(len(table)), []
+    left = np.zeros(len(table))
     for level in table:
-        bars.append(axes.barh(range(len(table)), table[level] / sizes, 0.7, left))
+        axes.barh(range(len(table)), table[level] / sizes, 0.7, left)
         left = left + (table[level] / sizes).to_numpy()
-    axes.set_yticks(range(len(table)), [f"{_short(k)} (n={n:,})" for k, n in sizes.items()])
-    axes.invert_yaxis()
+    _label_groups(figure, axes, sizes.to_dict())
     axes.set_xlabel("share of the group's rows")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    labels = [f" {_short(level)}" for level in table]
-    axes.legend(bars, labels, title=_short(outcome), loc="upper left", bbox_to_anchor=(1, 1))
+    _legend(axes, table.columns, outcome)
     return "Each bar divides a group's rows among the commonest levels."
 
 

@@ -56,6 +56,7 @@ def logistic(y: Array, design: Array, tested: int) -> Fit:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             fit = Logit(y, design).fit(disp=False)
+        # The columns are standardised, so a huge standard error can only come from separation.
         settled = fit.mle_retvals["converged"] and np.all(fit.bse < 50)
     except np.linalg.LinAlgError:
         settled = False

@@ -20,9 +20,10 @@ from .summaries import (
     summary,
     t_margin,
 )
-from .terms import Analysis, Result, UntestableError
+from .terms import ALPHA, Analysis, Result, UntestableError
 
 MOST_CONTRASTED = 8
+_MOST_COUNTS = 2500
 _RESAMPLES = 9999
 _RANKED = (
     "Where values are skewed, tied or few, the p-value compares ranks while the interval is for "
@@ -61,14 +62,14 @@ def compare(sample: Sample, analysis: Analysis) -> Result:
 def _two_groups(groups: dict[str, pd.Series], first: str, second: str, scale: Scale) -> Result:
     a, b = groups[first], groups[second]
     m, n, difference = len(a), len(b), b.mean() - a.mean()
-    parts = np.array([a.var() / m, b.var() / n])
-    error = np.sqrt(parts.sum())
-    freedom = parts.sum() ** 2 / (parts**2 / [m - 1, n - 1]).sum()
+    welch = stats.ttest_ind(b, a, equal_var=False)
+    # Two constant groups say nothing of how far their means could be out.
+    varied = max(a.nunique(), b.nunique()) > 1
+    margin = welch.confidence_interval(1 - ALPHA).high - difference if varied else np.nan
     pooled = np.sqrt(((m - 1) * a.var() + (n - 1) * b.var()) / (m + n - 2))
-    g = difference / pooled * (1 - 3 / (4 * (m + n) - 9))
-    test, p = "Welch's t-test", 2 * stats.t.sf(abs(difference / error), freedom)
-    rises, notes = difference > 0, []
-    if scale == "rank" or min(a.nunique(), b.nunique()) < 2 or _lopsided([a, b]):
+    g = difference / pooled * (1 - 3 / (4 * (m + n) - 9)) if varied else np.nan
+    test, p, rises, notes = "Welch's t-test", welch.pvalue, difference > 0, []
+    if scale == "rank" or _misleads_welch([a, b]):
         test, notes = "Mann–Whitney test", [_RANKED]
         p, rises = _mann_whitney(a, b)
     return {
@@ -77,7 +78,7 @@ def _two_groups(groups: dict[str, pd.Series], first: str, second: str, scale: Sc
         "first": first,
         "second": second,
         "rises": bool(rises),
-        **_difference(difference, t_margin(error, freedom), scale),
+        **_difference(difference, margin, scale),
         **around("hedges_g", g, Z * np.sqrt(1 / m + 1 / n + g**2 / (2 * (m + n)))),
         "p": p,
     }
@@ -95,10 +96,11 @@ def _mann_whitney(a: pd.Series, b: pd.Series) -> tuple[float, bool]:
     return (1 + (np.abs(sums) >= abs(shift)).sum()) / (1 + _RESAMPLES), shift > 0
 
 
-def _lopsided(groups: list[pd.Series]) -> bool:
-    """Whether a group is so small beside another that Welch's test rejects too often."""
+def _misleads_welch(groups: list[pd.Series]) -> bool:
+    """Whether a group is constant, or so small beside another that the test rejects too often."""
     sizes = [len(values) for values in groups]
-    return min(sizes) < 8 and max(sizes) > 3 * min(sizes)
+    lopsided = min(sizes) < 8 and max(sizes) > 3 * min(sizes)
+    return lopsided or any(values.nunique() < 2 for values in groups)
 
 
 def _difference(value: float, margin: float, scale: Scale) -> Result:
@@ -118,15 +120,12 @@ def _several_groups(groups: list[pd.Series], scale: Scale) -> Result:
     explained = between / (between + inside)
     size = interval("eta_squared", explained, *(end / (end + n) for end in ends))
     # Welch's weights are the groups' own variances, which many small groups estimate badly.
-    unsteady = sizes.min() < k or _lopsided(groups) or min(v.nunique() for v in groups) < 2
-    if scale == "rank" or unsteady:
+    if scale == "rank" or sizes.min() < k or _misleads_welch(groups):
         test, p = "Kruskal–Wallis test", stats.kruskal(*groups).pvalue
     else:
-        weights = sizes / variances
-        spread = (weights * (means - np.average(means, weights=weights)) ** 2).sum() / (k - 1)
-        doubt = ((1 - weights / weights.sum()) ** 2 / (sizes - 1)).sum() / (k**2 - 1)
-        welch = spread / (1 + 2 * (k - 2) * doubt)
-        test, p = "Welch's ANOVA", stats.f.sf(welch, k - 1, 1 / (3 * doubt))
+        from statsmodels.stats.oneway import anova_generic
+
+        test, p = "Welch's ANOVA", anova_generic(means, variances, sizes, use_var="unequal").pvalue
     return {"test": test, "effect": "eta_squared", **size, "p": p}
 
 
@@ -153,8 +152,9 @@ def pair(sample: Sample, analysis: Analysis) -> Result:
 
 def _two_columns(sample: Sample, first: str, second: str) -> Result:
     changes, scale = sample.scaled(second) - sample.scaled(first), sample.scales[first]
-    n, mean, error = len(changes), changes.mean(), changes.sem()
-    test, p, rises = "paired t-test", 2 * stats.t.sf(abs(mean / error), n - 1), mean > 0
+    n, mean = len(changes), changes.mean()
+    test, p, rises = "paired t-test", stats.ttest_1samp(changes, 0).pvalue, mean > 0
+    # Changes that are all the same, but for rounding, have no spread to divide by.
     steady = changes.std() <= 1e-9 * abs(mean)
     if changes.any() and (scale == "rank" or steady):
         moved = changes[changes != 0]
@@ -166,7 +166,7 @@ def _two_columns(sample: Sample, first: str, second: str) -> Result:
         "first": first,
         "second": second,
         "rises": bool(rises),
-        **_difference(mean, t_margin(error, n - 1), scale),
+        **_difference(mean, t_margin(changes.sem(), n - 1), scale),
         **around("cohens_dz", d, Z * np.sqrt(1 / n + d**2 / (2 * n))),
         "p": p,
     }
@@ -179,7 +179,7 @@ def associate(sample: Sample, analysis: Analysis) -> Result:
     counts = counts.loc[sample.levels(group), sample.levels(outcome)]
     if min(counts.shape) < 2:
         raise UntestableError("One of the columns has the same value in every row.")
-    if counts.size > 2500:
+    if counts.size > _MOST_COUNTS:
         raise UntestableError("There are too many combinations of levels to compare.")
     cells, n = counts.to_numpy(), len(sample.rows)
     chi2, p, freedom, expected = stats.chi2_contingency(cells, correction=False)
@@ -217,6 +217,7 @@ def _odds(shares: Result, first: str, second: str) -> Result:
     return {
         "first": first,
         "second": second,
+        "rises": shares[second]["share"] > shares[first]["share"],
         "effect": "odds_ratio",
         **around("coefficient", coefficient, margin),
         **as_ratio("odds_ratio", coefficient, margin),

@@ -38,7 +38,7 @@ def model(sample: Sample, analysis: Analysis) -> Result:
     outcome, predictor = analysis.outcome, analysis.predictor
     if any(sample.rows[name].nunique() < 2 for name in (outcome, predictor)):
         raise UntestableError("One of the columns has the same value in every row.")
-    if sample.scales.get(predictor) in ("years", "days"):
+    if sample.is_date(predictor):
         sample = replace(sample, rows=sample.rows.sort_values(predictor, kind="stable"))
     fit, tested = solve(sample, analysis)
     estimates = [
@@ -56,8 +56,12 @@ def model(sample: Sample, analysis: Analysis) -> Result:
     if analysis.controls and len(tested) == 1:
         alone, _ = solve(sample, replace(analysis, controls=()))
         result["unadjusted_coefficient"] = alone.coefficients[-1] / tested[0].unit
-    if analysis.method == "regress" and not analysis.controls:
-        result |= _line(sample, analysis, fit, result["notes"])
+    if analysis.method == "regress" and not analysis.controls and not sample.is_factor(predictor):
+        result |= _line(sample, analysis)
+        residuals = sample.scaled(outcome) - fit.fitted
+        # An exact fit has a note already, and its residuals are only rounding.
+        if not fit.notes and _is_curved(sample.scaled(predictor), residuals):
+            result["notes"].append(_CURVED)
     return result
 
 
@@ -78,6 +82,7 @@ def solve(sample: Sample, analysis: Analysis) -> tuple[Fit, list[Term]]:
     if n < width + 2:
         raise UntestableError("There are too few complete rows for the model.")
     design = np.ones((n, 1))
+    # A control that the earlier ones already determine is left out.
     for term in others:
         wider = np.column_stack([design, term.values])
         design = wider if _independent(wider) else design
@@ -87,7 +92,7 @@ def solve(sample: Sample, analysis: Analysis) -> tuple[Fit, list[Term]]:
     if analysis.method == "logistic":
         happened = sample.rows[analysis.outcome] == sample.event(analysis)
         return fitting.logistic(happened.to_numpy(float), design, len(tested)), tested
-    serial = sample.scales.get(analysis.predictor) in ("years", "days")
+    serial = sample.is_date(analysis.predictor)
     y = sample.scaled(analysis.outcome).to_numpy()
     return fitting.linear(y, design, len(tested), serial=serial), tested
 
@@ -152,10 +157,8 @@ def _context(sample: Sample, analysis: Analysis, fit: Fit) -> Result:
     return result
 
 
-def _line(sample: Sample, analysis: Analysis, fit: Fit, notes: list[str]) -> Result:
+def _line(sample: Sample, analysis: Analysis) -> Result:
     """What is added when one number is set against another alone."""
-    if sample.is_factor(analysis.predictor):
-        return {}
     names = (analysis.predictor, analysis.outcome)
     x, y = map(sample.scaled, names)
     n, ranked, scales = len(x), stats.spearmanr(x, y), {sample.scales[name] for name in names}
@@ -168,12 +171,13 @@ def _line(sample: Sample, analysis: Analysis, fit: Fit, notes: list[str]) -> Res
     if "rank" in scales:
         result |= {"test": "Spearman's rank correlation", "p": ranked.pvalue}
         result["rises"] = bool(ranked.statistic > 0)
-    if x.nunique() > 2 and not fit.notes and _is_curved(x, y - fit.fitted):
-        notes.append(_CURVED)
     return result
 
 
 def _is_curved(x: pd.Series, residuals: pd.Series) -> bool:
+    """Whether a square would explain a tenth of what the line leaves, and more than by chance."""
+    if x.nunique() < 3:
+        return False
     square = (x - x.mean()) ** 2
     bend = square - x * x.cov(square) / x.var()
     return bool(bend.corr(residuals) ** 2 > max(0.1, 16 / len(x)))

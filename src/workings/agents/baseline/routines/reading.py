@@ -94,11 +94,17 @@ def _json(table: Table, path: Path) -> Iterator[dict[str, Any]]:
     for step in (table.part or "").split("/")[1:]:
         node = node[step.replace("~1", "/").replace("~0", "~")]
     if isinstance(node, dict):
-        columns = [
-            list(cells.values()) if isinstance(cells, dict) else cells for cells in node.values()
-        ]
-        node = [dict(zip(node, row, strict=True)) for row in zip(*columns, strict=True)]
+        node = _transposed(node)
     yield from (dict(_fields(record)) for record in node if record is not None)
+
+
+def _transposed(columns: dict[str, Any]) -> Iterable[dict[str, Any]]:
+    """The records in an object of columns, each a list or, as pandas writes it, cells by row."""
+    records: dict[str, dict[str, Any]] = {}
+    for name, cells in columns.items():
+        for row, cell in cells.items() if isinstance(cells, dict) else enumerate(cells):
+            records.setdefault(str(row), {})[name] = cell
+    return records.values()
 
 
 def _fields(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:

@@ -7,10 +7,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from .terms import Analysis, UntestableError
+from .terms import MOST_GROUPS, Analysis, UntestableError
 
 Scale = Literal["raw", "log", "rank", "years", "days"]
-MOST_GROUPS = 500
 # Other groups are compared with the first, so these come first.
 _REFERENCES = ("control", "placebo", "baseline", "untreated", "none", "sham")
 
@@ -25,6 +24,9 @@ class Sample:
 
     def is_factor(self, name: str) -> bool:
         return name not in self.scales
+
+    def is_date(self, name: str) -> bool:
+        return self.scales.get(name) in ("years", "days")
 
     def scaled(self, name: str) -> pd.Series:
         return np.log(self.rows[name]) if self.scales.get(name) == "log" else self.rows[name]
@@ -68,17 +70,18 @@ def draw(frame: pd.DataFrame, analysis: Analysis) -> Sample:
         elif values.dtype.kind == "f" and name in analysis.factors:
             rows[name] = values.map(lambda value: f"{value:.12g}", na_action="ignore")
         elif values.dtype.kind == "f":
-            scales[name] = "raw" if name in analysis.controls else scale_for(values.dropna())
+            scales[name] = "raw" if name in analysis.controls else _scale_for(values.dropna())
     if analysis.method == "pair":
-        pooled = scale_for(pd.Series(rows[list(analysis.columns)].to_numpy().ravel()))
+        pooled = _scale_for(pd.Series(rows[list(analysis.columns)].to_numpy().ravel()))
         scales |= dict.fromkeys(analysis.columns, pooled)
     return Sample(rows, scales, len(frame) - len(rows))
 
 
-def scale_for(values: pd.Series) -> Scale:
+def _scale_for(values: pd.Series) -> Scale:
     """Judged from one column alone, so that the choice cannot favour a relation."""
     if len(values) < 8 or values.nunique() < 3:
         return "raw"
+    # Dividing by the largest keeps the cubes of huge values from overflowing.
     skew = (values / values.abs().max()).skew()
     if values.min() > 0:
         wide = values.quantile(0.95) > 30 * values.quantile(0.05)

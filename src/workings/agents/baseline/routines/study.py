@@ -66,7 +66,7 @@ def analyse(frames: Mapping[str, pd.DataFrame], analyses: Sequence[Analysis]) ->
         warnings.simplefilter("ignore")
         for analysis in analyses:
             about = {"outcome": analysis.outcome or None, "predictor": analysis.predictor or None}
-            results[analysis.key] = _finite(about | _one(frames[analysis.table], analysis))
+            results[analysis.key] = _finite(about | _with_strata(frames[analysis.table], analysis))
     family = [test for result in results.values() for test in tests(result)]
     for test, corrected in zip(family, holm([test["p"] for test in family]), strict=True):
         test |= {"p_holm": corrected, "significant": corrected < ALPHA}
@@ -81,6 +81,7 @@ def tests(result: Result) -> Iterator[Result]:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    # statsmodels' version runs the garbage collector, which takes longer than most analyses.
     corrected, floor = [1.0] * len(p_values), 0.0
     for rank, place in enumerate(np.argsort(p_values, kind="stable")):
         floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[place]))
@@ -88,7 +89,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return corrected
 
 
-def _one(frame: pd.DataFrame, analysis: Analysis) -> Result:
+def _with_strata(frame: pd.DataFrame, analysis: Analysis) -> Result:
     try:
         sample = draw(frame, analysis)
         strata = sample.levels(analysis.within) if analysis.within else []
@@ -141,7 +142,7 @@ def _save_summaries(results: Result, path: Path) -> None:
     fields = ["n", "mean", "median", "sd", "min", "max"]
     rows = [
         # A spreadsheet would run a label that starts like a formula.
-        [key, "'" * label.startswith(tuple("=+-@")) + label, *(values.get(f) for f in fields)]
+        [key, re.sub(r"^(?=[-=+@])", "'", label), *map(values.get, fields)]
         for key, result in results.items()
         for part in ("groups", "columns")
         for label, values in result.get(part, {}).items()

@@ -11,7 +11,7 @@ from .terms import ALPHA, Analysis, Result
 
 Z = float(stats.norm.isf(ALPHA / 2))
 MOST_LEVELS = 20
-SERIAL = (
+_SERIAL = (
     "Neighbouring rows resemble each other, as in a time series or a sorted file. If the rows are "
     "not independent, the p-value is too small and the intervals are too narrow."
 )
@@ -51,9 +51,7 @@ def summary(values: pd.Series) -> Result:
 
 def share(count: int, n: int) -> Result:
     """A proportion with Wilson's interval."""
-    centre = (count + Z**2 / 2) / (n + Z**2)
-    margin = Z * np.sqrt(count * (n - count) / n + Z**2 / 4) / (n + Z**2)
-    low, high = (centre - margin if count else 0.0), (centre + margin if count < n else 1.0)
+    low, high = stats.binomtest(count, n).proportion_ci(1 - ALPHA, method="wilson")
     return {"n": n, "count": count, **interval("share", count / n, low, high)}
 
 
@@ -99,8 +97,9 @@ def noncentrality(below: Callable[[float], float], statistic: float) -> list[flo
 
 
 def serial_notes(residuals: pd.Series) -> list[str]:
+    """A caution if each residual follows the last strongly, and by more than chance would give."""
     n = len(residuals)
-    return [SERIAL] if n >= 20 and residuals.autocorr() > max(0.5, 3 / np.sqrt(n)) else []
+    return [_SERIAL] if n >= 20 and residuals.autocorr() > max(0.5, 3 / np.sqrt(n)) else []
 
 
 def describe(sample: Sample, analysis: Analysis) -> Result:
