@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import shutil
@@ -13,6 +14,8 @@ import pytest
 import workings
 from workings.agents import STOPPED, Call
 from workings.agents.baseline import Baseline
+from workings.agents.baseline.routines.reading import read
+from workings.agents.baseline.work import planned
 from workings.core.plans import Plan
 from workings.core.settings import AgentChoice
 from workings.core.steps import Execution
@@ -60,6 +63,7 @@ def test_feedback_at_the_gate_is_tested_and_the_script_rebuilds_everything(tmp_p
     results, report = saved(workspace)
     assert set(results["h2"]["columns"]) == {"mass", "age"}
     assert "No language model was used" in report
+    assert "**H1 is inconclusive**, by the rule frozen for it, given corrected p = [" in report
 
     def built():
         paths = [*workspace.glob("outputs/*"), *workspace.glob("report/images/*")]
@@ -145,3 +149,17 @@ def test_it_serves_the_longer_recipes_on_real_data(tmp_path, recipe):
     )
     assert results["h1"]["coefficient"] == pytest.approx(49.6856, abs=1e-4)
     assert "49.7" in report
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8-sig", "utf-16", "cp1252", "gzip"])
+@pytest.mark.parametrize("name", ["t.json", "t.jsonl"])
+def test_the_analysis_opens_json_as_the_profile_did(tmp_path, name, saved_as):
+    table = pd.DataFrame({"site": ["Süd", "Nord"] * 3, "mass": [1.5, 2, 3, 4, 5, 6]})
+    text = table.to_json(orient="records", lines=name.endswith("l"), force_ascii=False)
+    content = gzip.compress(text.encode()) if saved_as == "gzip" else text.encode(saved_as)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / name).write_bytes(content)
+    call = SimpleNamespace(
+        workspace=tmp_path, task=Task(question=QUESTION), feedback=(), hypotheses=None
+    )
+    assert read(planned(call).tables[0], tmp_path).to_dict() == table.to_dict()

@@ -146,3 +146,28 @@ def test_the_interval_of_eta_squared_holds_it_however_strong_the_effect():
         found = analyse({"t": frame}, [Analysis("h1", "compare", "t", "mass", "site")])["h1"]
         low, high = found["eta_squared_ci"]
         assert low < found["eta_squared"] < high < low + 0.35
+
+
+def test_two_shares_have_a_direction_which_pooling_can_reverse(study):
+    cured_of = {("mild", "drug"): (95, 100), ("mild", "placebo"): (300, 400)}
+    cured_of |= {("severe", "drug"): (140, 400), ("severe", "placebo"): (10, 100)}
+    rows = [(*group, n < cured) for group, (cured, size) in cured_of.items() for n in range(size)]
+    table = pd.DataFrame(rows, columns=["stage", "arm", "cured"])
+    answer = study(table, "Does cured differ by arm within each stage?").answer
+    higher, lower = (f"{way} where `arm` is `drug`" for way in ("higher", "lower"))
+    assert answer.index(higher) < answer.index("reverses") < answer.index(lower)
+
+
+def test_two_constant_groups_get_no_interval_and_no_standardised_size(study):
+    table = {"fuel": ["gas"] * 7 + ["coal"] * 7 + ["oil"] * 7, "cost": np.repeat([0.1, 0.7, 2], 7)}
+    found = study(table, "Does cost differ by fuel?").h1["contrasts"]["gas vs coal"]
+    assert found["difference"] == approx(-0.6)
+    assert not {"difference_ci", "hedges_g"} & set(found)
+
+
+def test_a_trend_says_which_column_stood_for_time_and_in_what_unit(study):
+    table = {"visit": pd.date_range("2020-01-01", periods=40), "mass": X}
+    text = study(table, "Has mass changed over time?").text
+    assert "| `over time` | `visit` |" in text
+    assert "`visit` is counted in days since the first date." in text
+    assert "matched no column" not in text

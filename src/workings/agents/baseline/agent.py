@@ -51,9 +51,9 @@ def _investigate(call: Call) -> Outcome:
 def _write(call: Call) -> Outcome:
     if stopped := work.write_report(call, work.planned(call)):
         return stopped
-    return (
-        Deciding(verdicts=verdicts(call, work.results(call))) if call.result else f"Wrote {REPORT}."
-    )
+    if call.result:
+        return Deciding(verdicts=verdicts(call, work.results(call)))
+    return f"Wrote {REPORT}."
 
 
 def _decline(call: Call) -> Outcome:

@@ -14,7 +14,6 @@ from workings.core.layout import DATA, NOTES
 MOST_ROWS = 1_000_000
 MOST_CELLS = 5_000_000
 MOST_COLUMNS = 5000
-MOST_GROUPS = 500
 
 Kind = Literal["number", "binary", "category", "date", "unusable"]
 
@@ -59,7 +58,7 @@ class Variable:
     @property
     def is_coded(self) -> bool:
         """Whether it holds so few numbers that they could stand for groups."""
-        return self.kind == "number" and (self.column.distinct or MOST_GROUPS) <= terms.MOST_STRATA
+        return self.kind == "number" and 0 < (self.column.distinct or 0) <= terms.MOST_STRATA
 
     @property
     def is_time(self) -> bool:
@@ -101,9 +100,6 @@ class Source:
         if layout:
             how = layout.model_dump(include=set(terms.Table.__dataclass_fields__))
             how["format"] = "text" if layout.sheet is None else "workbook"
-        elif self.file.format != "parquet":
-            how["encoding"] = "utf-8-sig"
-            how["compression"] = "gzip" if self.file.path.endswith(".gz") else None
         share = min(1.0, round(min(MOST_ROWS, MOST_CELLS / len(columns)) / self.table.rows, 6))
         path = f"{DATA}/{self.file.path}"
         return terms.Table(self.key, path, columns, part=self.table.name, share=share, **how)
@@ -126,22 +122,22 @@ def catalogue(profile: profiling.Profile, descriptions: Mapping[str, str]) -> li
 def _variable(column: profiling.Column, position: int, rows: int) -> Variable:
     distinct = rows if column.distinct is None else column.distinct
     present, name = rows - column.missing, " ".join(words.texts(column.name))
-    flaw = ""
+    label, flaw = bool(_IDENTIFIER.fullmatch(name)), ""
     if not present:
         flaw = "it is empty"
     elif distinct == 1:
         flaw = "it has the same value in every row"
-    elif _IDENTIFIER.fullmatch(name) and column.type == "number" and _counts_rows(column, rows):
+    elif label and column.type == "number" and _counts_rows(column, rows):
         flaw = "it is an identifier"
     elif column.type == "date" and not column.date_format:
         flaw = "its dates could have the day or the month first; save them as YYYY-MM-DD"
     elif column.type == "text" and distinct > 6 and "not plain numbers" in (column.note or ""):
+        # A few such values, as in 0, 1, 2 and "3+", still serve as groups.
         flaw = f"it mixes numbers with other text, as `{NOTES}/profile.md` shows"
-    elif column.type == "text" and distinct > MOST_GROUPS:
+    elif column.type == "text" and distinct > terms.MOST_GROUPS:
         flaw = "it is text with too many different values"
     if flaw:
         return Variable(column, position, "unusable", flaw)
-    label = bool(_IDENTIFIER.fullmatch(name))
     if column.type == "date":
         return Variable(column, position, "date")
     if column.type == "boolean" or (distinct == 2 and (column.type == "text" or present > 4)):
@@ -178,9 +174,8 @@ def alike(variables: list[Variable]) -> bool:
     if [variables] == families(variables):
         return True
     units = {frozenset(words.texts(v.name)[1:]) & words.UNITS for v in variables}
-    lows, highs = (
-        [float(getattr(v.column, end) or 0) for v in variables] for end in ("min", "max")
-    )
+    lows = [float(v.column.min or 0) for v in variables]
+    highs = [float(v.column.max or 0) for v in variables]
     spans = [high - low for low, high in zip(lows, highs, strict=True)]
     shared = set.intersection(*(set(words.texts(v.name)) for v in variables))
     close = max(lows) <= min(highs) and max(spans) <= 5 * min(spans)

@@ -72,14 +72,22 @@ def is_unmet(clause: Clause, chosen: list[Analysis]) -> bool:
     return relates and all(analysis.method == "describe" for analysis in chosen)
 
 
+def trend(clause: Clause, source: Source) -> tuple[str, Variable] | None:
+    """The words that ask for a trend, and the column that stands for time: a date if any."""
+    times = sorted((v for v in source.usable if v.is_time), key=lambda v: v.kind != "date")
+    phrase = re.search(_TRENDS, clause.text, re.I)
+    return (phrase[0], times[0]) if phrase and times else None
+
+
 def substituted(clause: Clause, source: Source, earlier: list[Analysis]) -> list[Analysis]:
     """Earlier tests with one column in another's place, for "use A instead of B"."""
-    dropped = {variable.name for variable in clause.playing("dropped")}
+    if len(clause.lists) != 1:
+        return []
     found = []
-    for old, new in product(earlier, clause.lists[0] if len(clause.lists) == 1 else ()):
-        if old.table == source.key and len(dropped & {old.outcome, old.predictor}) == 1:
+    for old, new in product(earlier, clause.lists[0]):
+        if old.table == source.key and len(clause.dropped & {old.outcome, old.predictor}) == 1:
             y, x = (
-                new if n in dropped else _unsaid(source.variable(n))
+                new if n in clause.dropped else _unsaid(source.variable(n))
                 for n in (old.outcome, old.predictor)
             )
             if y.variable is not x.variable:
@@ -99,6 +107,7 @@ def explore(source: Source) -> list[Analysis]:
     for members in sets:
         names = tuple(v.name for v in members[:MOST_DESCRIBED])
         found.append(Analysis("", "pair", source.key, columns=names))
+    # Few enough groups to contrast, with five rows to a group on average.
     most = min(8, source.table.rows // 5)
     groups = [v for v in source.usable if v.levels and (v.column.distinct or 0) <= most]
     if groups and not sets:
@@ -116,6 +125,7 @@ def _description(source: Source, variables: list[Variable]) -> Analysis:
 
 
 def _unsaid(variable: Variable) -> Mention:
+    """A column that takes part although the clause does not name it."""
     return Mention(variable, frozenset(), 0)
 
 
@@ -125,6 +135,7 @@ def _refined(tests: list[Analysis], clause: Clause, source: Source) -> list[Anal
 
 
 def _compares_columns(clause: Clause, mains: list[Mention]) -> bool:
+    """Whether the clause sets like measurements side by side, as in "compare pre and post"."""
     variables = [mention.variable for mention in mains]
     if (
         len(variables) < 2
@@ -165,7 +176,10 @@ def _pairs(clause: Clause, mains: list[Mention]) -> list[tuple[Mention, Mention]
 
 
 def _facing(first: Mention, second: Mention, phrasing: str) -> tuple[Mention, Mention]:
-    """The outcome and the predictor, where the first column is the outcome unless signs differ."""
+    """The outcome and the predictor: in this order, unless their kinds or the phrasing turn it.
+
+    `phrasing` is the words before the first column, an underscore, and those between the two.
+    """
     a, b, link = first.variable, second.variable, phrasing.rpartition("_")[2]
     if b.is_time and not a.is_time:
         return first, second
@@ -174,13 +188,14 @@ def _facing(first: Mention, second: Mention, phrasing: str) -> tuple[Mention, Me
     if re.search(_MUTUAL, phrasing):
         turned = not a.is_flag and (b.is_flag or (a.is_group and not b.is_group))
     else:
+        # "Is A more likely with B?" and "Does A vary with B?" keep their order.
         chance = re.search(r"\b(?:likel|probab|chance|odds|risk|proportion|share).*_", phrasing)
         responds = _RESPONDS.search(link) or re.search(
             r"(?<!differ )\b(?:in|for|on|of)( the)?$", link
         )
-        subject = _HAS.search(link) and not responds
-        plain = a.is_group and not responds and (not a.is_flag or not b.is_group)
-        turned = not chance and bool(subject or plain or (first.levels and not responds))
+        # In "Do smokers have a lower B?", the first column says who is compared.
+        who = _HAS.search(link) or first.levels or (a.is_group and not (a.is_flag and b.is_group))
+        turned = bool(who) and not chance and not responds
     return (second, first) if turned else (first, second)
 
 
@@ -190,9 +205,9 @@ def _partners(
     """For columns that the clause sets against nothing: a grouping, time, or the last outcome."""
     if not mains:
         return []
-    times = sorted((v for v in source.usable if v.is_time), key=lambda v: v.kind != "date")
-    if times and re.search(_TRENDS, clause.text, re.I):
-        return [(m, _unsaid(times[0])) for m in mains if m.variable is not times[0]]
+    if asked := trend(clause, source):
+        _, time = asked
+        return [(m, _unsaid(time)) for m in mains if m.variable is not time]
     if groups := clause.playing("within") + clause.playing("moderator"):
         return list(product(mains, map(_unsaid, groups)))
     leans = clause.says(rf"(?:it|they|also|too|by|add|include|instead|about)\b|{_ACTS}")
@@ -204,10 +219,13 @@ def _partners(
 
 def _test(outcome: Mention, predictor: Mention, clause: Clause, source: Source) -> Analysis:
     y, x = outcome.variable, predictor.variable
+    # No method takes a date as its outcome, or sets many levels against a number, so those turn.
     if y.kind == "date" or (y.kind == "category" and not x.is_group):
-        return (
-            _test(predictor, outcome, clause, source) if x.kind != "date" else _trend(y, x, source)
-        )
+        if x.kind != "date":
+            return _test(predictor, outcome, clause, source)
+        if y.is_group:
+            return Analysis("", "compare", source.key, x.name, y.name)
+        return Analysis("", "regress", source.key, y.name, x.name)
     by_group = clause.says(r"(?:between|across|among|each|per|which|groups?)\b|differ\w* by")
     grouped = x.is_group or (x.is_coded and by_group and not clause.says(_MUTUAL))
     method: Method
@@ -225,13 +243,6 @@ def _test(outcome: Mention, predictor: Mention, clause: Clause, source: Source) 
         event=outcome.levels[0] if len(outcome.levels) == 1 and y.kind == "binary" else "",
         factors=tuple(v.name for v in coded if v.column.type == "number"),
     )
-
-
-def _trend(outcome: Variable, time: Variable, source: Source) -> Analysis:
-    """A category's trend is seen in the dates of its groups."""
-    if outcome.is_group:
-        return Analysis("", "compare", source.key, time.name, outcome.name)
-    return Analysis("", "regress", source.key, outcome.name, time.name)
 
 
 def _qualified(test: Analysis, clause: Clause, source: Source) -> list[Analysis]:

@@ -14,6 +14,7 @@ from workings.agents.baseline.choosing import (
     explore,
     is_unmet,
     substituted,
+    trend,
 )
 from workings.agents.baseline.markup import code, listed
 from workings.agents.baseline.mentions import Finder
@@ -28,6 +29,7 @@ MOST_NAMED = 8
 # In a longer text, only the sentences that ask something are read.
 LONGEST_BRIEF = 200
 
+# Words that ask for more than it can do, and the limit that the report then states.
 _BEYOND = {
     r"why|caus|affect|effects? of|impact|influenc|leads? to|driv|because": (
         "What brings what about. It measures associations, which other factors may account for."
@@ -74,12 +76,12 @@ class _Draft:
     def read(self, text: str, *, feedback: bool = False) -> bool:
         """Takes in one clause, and says whether the analyses changed."""
         before = list(self.analyses)
-        parsed = [(parse(text, finder), finder.source) for finder in self.finders]
-        clause, source = max(parsed, key=lambda pair: self._fit(*pair))
-        dropped = {variable.name for variable in clause.playing("dropped")}
-        if feedback and (clause.filters or dropped) and not clause.lists:
+        parsed = [(parse(text, finder), finder) for finder in self.finders]
+        clause, finder = max(parsed, key=lambda pair: self._fit(*pair))
+        source = finder.source
+        if feedback and (clause.filters or clause.dropped) and not clause.lists:
             self.analyses = [_narrowed(old, clause, source) for old in self.analyses]
-        kept = [a for a in self.analyses if not dropped & {a.outcome, a.predictor}]
+        kept = [a for a in self.analyses if not clause.dropped & {a.outcome, a.predictor}]
         chosen = substituted(clause, source, self.analyses) or choose(clause, source, self.analyses)
         if not feedback and asks(text) and is_unmet(clause, chosen):
             self.unmet.append(f"{code(text)} {_obstacle(clause, source)}")
@@ -89,27 +91,33 @@ class _Draft:
             found = [m for m in other.mentions if m.whole and m.variable.kind != "unusable"]
             if any(other.phrases[m.variable] in clause.unmatched for m in found):
                 self.limits.append(
-                    f"Anything that needs {code(elsewhere.title)} joined to another table."
+                    f"Anything that needs {code(elsewhere.source.title)} joined to another table."
                 )
         return self.analyses != before
 
-    def _fit(self, clause: Clause, source: Source) -> float:
+    def _fit(self, clause: Clause, finder: Finder) -> float:
+        """How well a table suits a clause: by its columns, its name, and being in use already."""
         usable = [m.score for m in clause.mentions if m.variable.kind != "unusable"]
-        title = next(finder.title for finder in self.finders if finder.source is source)
-        named = len(title & set(map(words.stem, words.texts(clause.text))))
-        return sum(usable) + 0.5 * named + 0.4 * any(a.table == source.key for a in self.analyses)
+        named = len(finder.title & set(map(words.stem, words.texts(clause.text))))
+        in_use = any(analysis.table == finder.source.key for analysis in self.analyses)
+        return sum(usable) + 0.5 * named + 0.4 * in_use
 
     def _account(self, clause: Clause, source: Source, chosen: list[Analysis]) -> None:
         """Records how the clause was read, and whatever in it was not acted on."""
         used = {name for analysis in self.analyses for name in _needs(analysis)}
-        self.unmatched += clause.unmatched
+        phrase, time = trend(clause, source) or ("", None)
+        if time and time not in clause.phrases and any(time.name in a.variables for a in chosen):
+            self.readings.append((phrase, time.name))
+            self.unmatched += [word for word in clause.unmatched if word not in phrase.split()]
+        else:
+            self.unmatched += clause.unmatched
         for mention in clause.mentions:
             variable = mention.variable
             if variable.flaw:
                 self.limits.append(f"Anything about {code(variable.name)}: {variable.flaw}.")
             elif variable.name in used:
                 self.readings.append((clause.phrases[variable], variable.name))
-            elif variable not in clause.playing("dropped"):
+            elif variable.name not in clause.dropped:
                 self.limits.append(f"The part that {code(variable.name)} plays in the question.")
         if sum(analysis.exploratory for analysis in chosen) >= MOST_SCREENED:
             self.limits.append("Other possible predictors. Only the first columns were screened.")
@@ -118,10 +126,7 @@ class _Draft:
 def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
     sources = catalogue(profile, task.descriptions)
     draft = _Draft([Finder(source, task.question) for source in sources])
-    lines = task.question.split("\n")
-    if lines[1:]:
-        lines = [line for line in lines if not any(f.defines(line) for f in draft.finders)]
-    question = "\n".join(lines)
+    question = _without_glosses(task.question, draft.finders)
     asked, brief = list(filter(asks, clauses(question))), len(question) < LONGEST_BRIEF
     questions = clauses(question) if brief else asked
     if sources:
@@ -139,6 +144,7 @@ def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
     if analyses and draft.unmatched:
         spare = listed(map(code, dict.fromkeys(draft.unmatched)), MOST_NAMED)
         limits.append(f"Anything that rests on words that matched no column: {spare}.")
+    # A text that sets a task, and asks no question, may name a column only in passing.
     if not analyses or not asked or (not brief and "?" not in question):
         tested = {a.table for a in analyses if a.method != "describe"}
         analyses += _exploration([s for s in sources if s.key not in tested], limits)
@@ -159,6 +165,14 @@ def design(task: Task, feedback: Sequence[str], profile: Profile) -> Design:
     )
 
 
+def _without_glosses(question: str, finders: list[Finder]) -> str:
+    """A question of one line is kept, even if it starts like a gloss: "age: does it matter"."""
+    lines = question.split("\n")
+    if len(lines) == 1:
+        return question
+    return "\n".join(line for line in lines if not any(f.defines(line) for f in finders))
+
+
 def _obstacle(clause: Clause, source: Source) -> str:
     flawed = [mention.variable for mention in clause.mentions if mention.variable.flaw]
     if clause.says("time|trend"):
@@ -175,11 +189,10 @@ def _narrowed(analysis: Analysis, clause: Clause, source: Source) -> Analysis:
     """An analysis without the rows and the controls that a person asked to leave out."""
     if analysis.table != source.key:
         return analysis
-    dropped = {variable.name for variable in clause.playing("dropped")}
     return replace(
         analysis,
         filters=tuple(dict.fromkeys((*analysis.filters, *clause.filters))),
-        controls=tuple(name for name in analysis.controls if name not in dropped),
+        controls=tuple(name for name in analysis.controls if name not in clause.dropped),
     )
 
 
@@ -223,4 +236,6 @@ def _unread(
         ],
     }
     found = [f"{what}: {listed(map(code, n), MOST_NAMED)}." for what, n in groups.items() if n]
-    return found + ["What the supplied papers say. It reads none."] * bool(task.papers)
+    if task.papers:
+        found.append("What the supplied papers say. It reads none.")
+    return found

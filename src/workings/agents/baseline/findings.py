@@ -4,9 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
-from workings.agents.baseline.markup import Stored, code, listed
+from workings.agents.baseline.markup import code, listed
 from workings.agents.baseline.plan import setting, statement, subject
 from workings.agents.baseline.routines.terms import Analysis
+from workings.agents.baseline.stored import Stored
 
 EFFECTS = {
     "difference": "difference",
@@ -41,7 +42,7 @@ def answer(analysis: Analysis, result: Stored) -> str:
         else f"**{conclusion}**",
         _extremes(analysis, result) if grouped else "",
         _size(analysis, result) or (_contrasts(result) if modelled else ""),
-        f"Corrected {p_value(result, 'p_holm')}, n = {result.link('n')}.",
+        f"Corrected {result.p_value('p_holm')}, n = {result.link('n')}.",
         "" if result["significant"] else "This is a lack of evidence, not proof of no relation.",
         *(result["notes"] if modelled else ()),
     ]
@@ -60,11 +61,6 @@ def _untested(analysis: Analysis, result: Stored) -> str:
     return f"{text} {_extremes(analysis, result)}".strip()
 
 
-def p_value(result: Stored, key: str) -> str:
-    link = result.link(key)
-    return f"p {link}" if link.startswith("[<") else f"p = {link}"
-
-
 def _conclusion(analysis: Analysis, result: Stored) -> str:
     outcome, predictor = code(analysis.outcome), code(analysis.predictor)
     if not result["significant"]:
@@ -78,7 +74,7 @@ def _conclusion(analysis: Analysis, result: Stored) -> str:
         return statement(analysis).removesuffix(f"{setting(analysis)}.")
     if analysis.method == "pair":
         return f"{code(result['second'])} tends to be {way} than {code(result['first'])}"
-    if "first" in result and "rises" in result:
+    if "first" in result:
         second, first = code(result["second"]), code(result["first"])
         return f"{outcome} tends to be {way} where {predictor} is {second} than where it is {first}"
     if analysis.predictor in result["scales"]:
@@ -99,11 +95,12 @@ def _sought(analysis: Analysis, result: Stored) -> str:
 
 def _extremes(analysis: Analysis, result: Stored) -> str:
     """The groups' centres: all of a few, or the two ends of many."""
-    skewed = {"log", "rank"} & set(result.get("scales", {}).values())
-    kind, key = ("shares", "share") if "shares" in result else ("groups", "mean")
-    key = "median" if skewed and key == "mean" else key
-    if analysis.method == "pair":
-        kind = "columns"
+    if "shares" in result:
+        kind, key = "shares", "share"
+    else:
+        skewed = {"log", "rank"} & set(result.get("scales", {}).values())
+        kind = "columns" if analysis.method == "pair" else "groups"
+        key = "median" if skewed else "mean"
     centres = [part[key] for _, part in result.parts(kind)]
     groups = sorted(result.parts(kind), key=lambda part: -part[1][key])
     told = [f"{part.link(key, part.digits(key))} for {code(label)}" for label, part in groups]
@@ -141,20 +138,19 @@ def _size(analysis: Analysis, result: Stored) -> str:
 
 def _slope(analysis: Analysis, result: Stored) -> str:
     outcome, predictor = code(analysis.outcome), code(analysis.predictor)
-    coefficient = result.link("coefficient", 4)
     if analysis.moderator:
         term = f" for {code(result['term'])}" if result["term"] else ""
         return f"The interaction's coefficient{term} is {result.estimate('coefficient')}."
     steps = {"log": f"doubling of {predictor}", "years": "further year", "days": "further day"}
-    step = "Each " + steps.get(
-        result["scales"].get(analysis.predictor), f"further unit of {predictor}"
-    )
-    step = code(result["term"]) if result["term"] else step
+    unit = steps.get(result["scales"].get(analysis.predictor), f"further unit of {predictor}")
+    step = code(result["term"]) if result["term"] else f"Each {unit}"
     if analysis.method == "logistic":
+        coefficient = result.link("coefficient", 4)
         text = f"The logit coefficient is {coefficient} (95% CI {result.span('coefficient')})."
         text += f" {step} goes with an odds ratio of {result.estimate('odds_ratio')}"
-        spread = f", and each standard deviation with one of {result.link('odds_ratio_per_sd')}"
-        text += spread * ("odds_ratio_per_sd" in result) + "."
+        if "odds_ratio_per_sd" in result:
+            text += f", and each standard deviation with one of {result.link('odds_ratio_per_sd')}"
+        text += "."
     elif "ratio" in result:
         text = f"{step} goes with a ratio of {result.estimate('ratio')} in {outcome}."
     else:
@@ -181,11 +177,11 @@ def _strata(analysis: Analysis, result: Stored) -> str:
     """What holds in each group, which comes first because pooling can hide or reverse it."""
     found = defaultdict(list)
     tested = [(label, part) for label, part in result.parts("strata") if "p" in part]
+    if not tested:
+        return f"**No group of {code(analysis.within)} could be tested by itself.**"
     for label, part in tested:
         scaled = Stored(part.values | {"scales": result["scales"]})
         found[_conclusion(analysis, scaled)].append(code(label))
-    if not tested:
-        return f"**No group of {code(analysis.within)} could be tested by itself.**"
     text = " ".join(
         f"**{conclusion} within {code(analysis.within)} {listed(labels)}.**"
         for conclusion, labels in found.items()

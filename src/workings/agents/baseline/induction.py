@@ -54,8 +54,9 @@ def standing_goals(call: Call) -> tuple[Goal, ...]:
 
 def grounding(call: Call) -> Grounding:
     """It can find papers and cannot read them, so its notes name papers and nothing else."""
+    standing = standing_goals(call)
     found: dict[str, tuple[str, ...]] = {}
-    for goal in standing_goals(call)[:_MOST_QUERIES]:
+    for goal in standing[:_MOST_QUERIES]:
         if call.search is None:
             break
         telling = dict.fromkeys(filter(words.is_telling, words.texts(goal.quote or goal.statement)))
@@ -70,7 +71,7 @@ def grounding(call: Call) -> Grounding:
     return Grounding(
         core_papers=tuple(dict.fromkeys(key for _, key in ranked))[:MOST_PAPERS],
         shortfall="The baseline lists what a search returns, and cannot read or judge a paper.",
-        notes=tuple(GoalNotes(goal=g.id, papers=found.get(g.id, ())) for g in standing_goals(call)),
+        notes=tuple(GoalNotes(goal=g.id, papers=found.get(g.id, ())) for g in standing),
     )
 
 
@@ -85,30 +86,28 @@ def _source(analysis: Analysis, design: Design) -> str:
 
 
 def survey(call: Call, design: Design) -> Survey:
-    unnamed = ("It names no column, so the baseline can only describe the tables.",)
-    return Survey(
-        goals=tuple(
-            GoalSurvey(
-                goal=goal.id,
-                data_sources=tuple(dict.fromkeys(_source(each, design) for each in served)),
-                feasible=tuple(f"Analyse {subject(each)}" for each in served),
-                obstacles=() if served else unnamed,
-            )
-            for goal, served in ((goal, serving(goal, design)) for goal in standing_goals(call))
-        )
+    return Survey(goals=tuple(_surveyed(goal, design) for goal in standing_goals(call)))
+
+
+def _surveyed(goal: Goal, design: Design) -> GoalSurvey:
+    served = serving(goal, design)
+    unnamed = "It names no column, so the baseline can only describe the tables."
+    return GoalSurvey(
+        goal=goal.id,
+        data_sources=tuple(dict.fromkeys(_source(each, design) for each in served)),
+        feasible=tuple(f"Analyse {subject(each)}" for each in served),
+        obstacles=() if served else (unnamed,),
     )
 
 
 def rubric(call: Call, design: Design) -> Rubric:
     standing = standing_goals(call)
     served = {goal.id: serving(goal, design) for goal in standing}
-    everything = tuple(served)
-    criteria = [
-        _criterion(
-            number, each, tuple(g for g in served if each in served[g]) or everything, design
-        )
-        for number, each in enumerate(design.analyses[: MOST_CRITERIA - MOST_GOALS], 1)
-    ]
+    criteria = []
+    # Room is kept for one criterion for each goal that no analysis serves.
+    for number, each in enumerate(design.analyses[: MOST_CRITERIA - MOST_GOALS], 1):
+        own = [goal_id for goal_id, analyses in served.items() if each in analyses]
+        criteria.append(_criterion(number, each, tuple(own or served), design))
     for goal in (goal for goal in standing if not served[goal.id]):
         criteria.append(
             Criterion(

@@ -3,19 +3,26 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from workings.agents.baseline import words
 from workings.agents.baseline.catalogue import Source, Variable
 from workings.agents.baseline.words import ASKING, FUNCTION, Word, is_telling, likeness, stem
 
 MOST_TIED = 3
+# A line that says what a column means, such as "q7: hours of sleep".
 _GLOSS = r"""^[ \t*-]*[`"']?({})[`"']?\s*(?::|=|\s[-–—]\s)\s*([^\n?]{{3,}})$"""
 
 
 @dataclass(frozen=True)
 class Mention:
-    """Words of a sentence, by their places, that name a column or some of its levels."""
+    """Words of a sentence, by their places, that name a column or some of its levels.
+
+    `score` settles which column gets a word. It is about 0.8 for each word used, so that longer
+    matches win, plus about 1 for a whole name and less for a part. `whole` says which it is.
+    """
 
     variable: Variable
     places: frozenset[int]
@@ -30,6 +37,19 @@ class Mention:
     @property
     def last(self) -> int:
         return max(self.places)
+
+
+class _Hit(NamedTuple):
+    """A word of a name, the places at which it is said, and how surely, from 0 to 1."""
+
+    word: str
+    places: range
+    sure: float
+
+    def reaches(self, place: int) -> bool:
+        """A small word or a digit counts only right beside the rest of the name."""
+        reach = 1 if self.word in FUNCTION or self.word.isdigit() else 3
+        return abs(self.places.start - place) <= reach
 
 
 class Finder:
@@ -66,7 +86,7 @@ class Finder:
             for mention in (
                 _exact(variable, name, said, sentence),
                 self._loose(variable, name, said),
-                _spelled_out(variable, name, said),
+                _shortened(variable, name, said),
                 self._glossed(variable, said),
                 *_levels(variable, said, sentence),
             )
@@ -79,6 +99,7 @@ class Finder:
         return _merged([m for m in best if not (m in vague and m.places <= ends)])
 
     def _weight(self, word: str) -> float:
+        """How much of a name a word is: less if it is vague, or other columns have it too."""
         if word in FUNCTION or word in words.UNITS:
             return 0.1
         common = math.pow(self.uses[stem(word)], 0.25)
@@ -89,11 +110,11 @@ class Finder:
         found = _align(name, said)
         if not any(is_telling(w) or self._stands_alone(w, at.start, said) for w, at, _ in found):
             return None
-        weight = sum(self._weight(word) * sure for word, _, sure in found)
+        weight = sum(self._weight(hit.word) * hit.sure for hit in found)
         coverage = weight / sum(map(self._weight, name))
-        if max(sure for _, _, sure in found) < 0.8 and coverage < 0.45:
+        if max(hit.sure for hit in found) < 0.8 and coverage < 0.45:
             return None
-        places = frozenset(place for _, said_at, _ in found for place in said_at)
+        places = _places(found)
         score = len(places) * 0.81 + coverage - 0.01 * (max(places) - min(places) + 1)
         return Mention(variable, places, score, whole=coverage > 0.85)
 
@@ -106,55 +127,59 @@ class Finder:
         return vague and bare and self.uses[stem(word)] == 1 and word not in ("study", "sample")
 
     def _glossed(self, variable: Variable, said: list[Word]) -> Mention | None:
+        """Words from the line that says what the column means."""
         gloss = self.glosses.get(variable, [])
-        found = [part for part in _align(gloss, said) if part[2] > 0.9]
+        found = [hit for hit in _align(gloss, said) if hit.sure > 0.9]
         rare = any(is_telling(w) and self.gloss_uses[stem(w)] <= MOST_TIED for w, _, _ in found)
         if not rare or len(found) < min(2, len(gloss) / 3):
             return None
-        places = frozenset(place for _, said_at, _ in found for place in said_at)
+        places = _places(found)
         return Mention(variable, places, len(places) * 0.6 + len(found) / len(gloss), whole=False)
 
 
-def _align(name: list[str], said: list[Word]) -> list[tuple[str, range, float]]:
+def _align(name: list[str], said: list[Word]) -> list[_Hit]:
     """Each word of a name with the place where it is said, around the best place for the whole."""
-    options = [(word, hits) for word in dict.fromkeys(name) if (hits := _hits(word, said))]
-    best: list[tuple[str, range, float]] = []
+    options = [hits for word in dict.fromkeys(name) if (hits := _hits(word, said))]
+    options.sort(key=lambda hits: -max(hit.sure for hit in hits))
+    best: list[_Hit] = []
     most = 0.0
-    for anchor in sorted({span.start for word, hits in options for span, _ in hits}):
-        chosen: list[tuple[str, range, float]] = []
-        for word, hits in sorted(options, key=lambda option: -max(sure for _, sure in option[1])):
-            reach = 1 if word in FUNCTION or word.isdigit() else 3
-            taken = {place for _, span, _ in chosen for place in span}
-            near = [
-                h for h in hits if abs(h[0].start - anchor) <= reach and h[0].start not in taken
-            ]
+    for anchor in sorted({hit.places.start for hits in options for hit in hits}):
+        chosen: list[_Hit] = []
+        for hits in options:
+            taken = _places(chosen)
+            near = [hit for hit in hits if hit.reaches(anchor) and hit.places.start not in taken]
             if near:
-                span, sure = max(near, key=lambda h: (h[1], -abs(h[0].start - anchor)))
-                chosen.append((word, span, sure))
-        places = sorted(place for _, span, _ in chosen for place in span)
-        between = [said[p].text for p in range(places[0], places[-1]) if p not in places]
+                chosen.append(max(near, key=lambda h: (h.sure, -abs(h.places.start - anchor))))
+        places = _places(chosen)
+        between = [said[p].text for p in range(min(places), max(places)) if p not in places]
         # "Age affects the score" is no mention of "age_score".
         if any(stem(word) in ASKING or word in ("by", "with", "on") for word in between):
-            chosen = [part for part in chosen if anchor in part[1]]
-        worth = sum(sure * len(span) for _, span, sure in chosen) - 0.01 * len(between)
+            chosen = [hit for hit in chosen if anchor in hit.places]
+        worth = sum(hit.sure * len(hit.places) for hit in chosen) - 0.01 * len(between)
         if worth > most:
             best, most = chosen, worth
     return best
 
 
-def _hits(name: str, said: list[Word]) -> list[tuple[range, float]]:
+def _places(hits: list[_Hit]) -> frozenset[int]:
+    return frozenset(place for hit in hits for place in hit.places)
+
+
+def _hits(name: str, said: list[Word]) -> list[_Hit]:
+    """Wherever one word of a name is said: as a word, as its ending, or as a phrase it shortens."""
     hits = []
     for place, word in enumerate(said):
         if sure := likeness(name, word.text):
-            hits.append((range(place, place + 1), sure))
+            hits.append(_Hit(name, range(place, place + 1), sure))
         if not is_telling(name) or word.text in FUNCTION or stem(word.text) in ASKING:
             continue
         if len(word.text) > 3 and len(name) > len(word.text) + 1 and name.endswith(word.text):
-            hits.append((range(place, place + 1), 0.6))
-        for size in range(2, 6) if name[0] == word.text[0] and sure < 0.9 else ():
-            phrase = [w.text for w in said[place : place + size]]
-            if len(phrase) == size and _stands_for(name, phrase):
-                hits.append((range(place, place + size), 0.9 if len(name) > 2 else 0.55))
+            hits.append(_Hit(name, range(place, place + 1), 0.6))
+        if name[0] == word.text[0] and sure < 0.9:
+            for end in range(place + 2, min(place + 5, len(said)) + 1):
+                if _stands_for(name, [each.text for each in said[place:end]]):
+                    # Two letters are the initials of many phrases.
+                    hits.append(_Hit(name, range(place, end), 0.9 if len(name) > 2 else 0.55))
     return hits
 
 
@@ -165,10 +190,15 @@ def _stands_for(name: str, phrase: list[str]) -> bool:
     return words.abbreviates(name, phrase)
 
 
+def _runs(said: list[Word], size: int) -> Iterator[tuple[int, list[Word]]]:
+    """Each run of so many words, with its place. A name with no words has none."""
+    if size:
+        yield from ((place, said[place : place + size]) for place in range(len(said) - size + 1))
+
+
 def _exact(variable: Variable, name: list[str], said: list[Word], sentence: str) -> Mention | None:
     """The whole name, word for word. An everyday word must be plainly meant as a name."""
-    for place in range(len(said) - len(name) + 1) if name else ():
-        run = said[place : place + len(name)]
+    for place, run in _runs(said, len(name)):
         if any(
             word.text != part and likeness(part, word.text) < 0.9
             for part, word in zip(name, run, strict=True)
@@ -196,12 +226,14 @@ def _is_name(name: str, said: list[Word], place: int) -> bool:
     )
 
 
-def _spelled_out(variable: Variable, name: list[str], said: list[Word]) -> Mention | None:
+def _shortened(variable: Variable, name: list[str], said: list[Word]) -> Mention | None:
     """A name of several words that the sentence shortens or runs together."""
     name = [word for word in name if word not in words.UNITS]
-    for place, word in enumerate(said) if len(name) > 1 else ():
-        short = word.text in ("".join(part[0] for part in name), "".join(name))
-        if short and is_telling(word.text):
+    if len(name) < 2:
+        return None
+    shortened = ("".join(part[0] for part in name), "".join(name))
+    for place, word in enumerate(said):
+        if word.text in shortened and is_telling(word.text):
             return Mention(variable, frozenset({place}), 1.7)
     return None
 
@@ -210,8 +242,7 @@ def _levels(variable: Variable, said: list[Word], sentence: str) -> list[Mention
     found = []
     for level in variable.levels:
         name = words.texts(level)
-        for place in range(len(said) - len(name) + 1) if name else ():
-            run = said[place : place + len(name)]
+        for place, run in _runs(said, len(name)):
             if not _names_level(level, run, sentence, binary=variable.kind == "binary"):
                 continue
             score = len(name) * 0.8 + (1.12 if name == [word.text for word in run] else 0.85)
@@ -232,6 +263,7 @@ def _names_level(level: str, run: list[Word], sentence: str, *, binary: bool) ->
             likeness(part, word.text) > 0.9 or (len(part) > 4 and word.text.startswith(part))
             for part, word in zip(name, run, strict=True)
         )
+    # "A" or "US" is a level only in capitals, and not where any sentence would have them.
     if name[0] in FUNCTION or name[0].isdigit() or len(name[0]) == 1:
         return spelled == level and level.isupper() and run[0].start > 0 and level != "I"
     # "Control" is a level in "the control group", and a verb in "control for".
@@ -240,6 +272,7 @@ def _names_level(level: str, run: list[Word], sentence: str, *, binary: bool) ->
 
 
 def _best(candidates: list[Mention], said: list[Word]) -> list[Mention]:
+    """The highest scores take their words first. Words that fit many columns alike name none."""
     chosen: list[Mention] = []
     ranked = sorted(candidates, key=lambda m: (-round(m.score, 6), m.variable.position))
     for mention in ranked:

@@ -61,7 +61,11 @@ _CHANGES = re.compile(r"\b(?:differ|var[yi]|depend|chang|same|stronger|weaker|af
 
 @dataclass
 class Clause:
-    """`lists` are the runs of columns joined by "and"; `gaps` are the words around them."""
+    """`lists` are the runs of main columns joined by "and"; `gaps` are the words around them.
+
+    "Do A and B vary with C, given D?" has the lists [A, B] and [C], the gaps "do", "vary with"
+    and "", and D in the role of a control.
+    """
 
     text: str
     mentions: list[Mention]
@@ -74,6 +78,11 @@ class Clause:
 
     def playing(self, role: Role) -> list[Variable]:
         return self.roles.get(role, [])
+
+    @property
+    def dropped(self) -> set[str]:
+        """The names of the columns that it asks to leave out."""
+        return {variable.name for variable in self.playing("dropped")}
 
     def says(self, pattern: str) -> bool:
         """Whether the pattern is in the words that name no column."""
@@ -98,6 +107,7 @@ def parse(text: str, finder: Finder) -> Clause:
     spare = [w for w in spare if words.stem(w.text) not in finder.title]
     clause = Clause(text, mentions, phrases, [text[w.start : w.end] for w in spare])
     role: Role = "main"
+    # The words before a filter still belong to the next gap, so they are carried to it.
     end, carried = 0, ""
     for mention in (m for m in mentions if m.variable.kind != "unusable"):
         gap = _plain(text[end : said[mention.first].start])
@@ -144,6 +154,7 @@ def _is_joined(gap: str, role: Role) -> bool:
 
 
 def _role(clause: Clause, mention: Mention, gap: str, joined: Role | None) -> Role:
+    """`gap` is the words before the mention, and `joined` the role of a list that it continues."""
     variable, mains = mention.variable, sum(map(len, clause.lists))
     others = len(clause.mentions) > 1
     single = len(mention.levels) == 1
@@ -153,6 +164,7 @@ def _role(clause: Clause, mention: Mention, gap: str, joined: Role | None) -> Ro
         if re.search(pattern, gap.rpartition(",")[2]):
             return "filter" if role == "within" and single else role
     if single and _AMONG.search(gap) and not re.search(r"\b(?:effect|impact|than|rate)\b", gap):
+        # "Is weight higher in women?" compares them with the rest, and picks no rows.
         compared = re.search(r"\b(?:high|low|great|larg|small|more|less|differ)", gap)
         if others and not (compared and len(clause.mentions) == 2):
             return "filter"

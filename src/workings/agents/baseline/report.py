@@ -6,11 +6,13 @@ from typing import Any
 
 from workings.agents.baseline.design import Design
 from workings.agents.baseline.findings import answer
-from workings.agents.baseline.markup import Stored, code, link_labels, listed, table
+from workings.agents.baseline.markup import bullets, code, listed, table
 from workings.agents.baseline.plan import subject
 from workings.agents.baseline.routines.terms import RESULTS, Analysis, Table
 from workings.agents.baseline.script import ANALYSIS
 from workings.agents.baseline.sections import section
+from workings.agents.baseline.stored import Stored, link_labels
+from workings.core.layout import RUN_SCRIPT
 from workings.core.text import printable
 
 _AUTHOR = (
@@ -36,7 +38,8 @@ def report(question: str, design: Design, results: dict[str, Any], more: Sequenc
         blocks += section(analysis, stored.at(analysis.key), answered=True)
     for source in design.sources.values():
         explored = [a for a in design.analyses if a.exploratory and a.table == source.key]
-        blocks += [f"## Exploratory: {code(source.title)}"] * bool(explored)
+        if explored:
+            blocks.append(f"## Exploratory: {code(source.title)}")
         for analysis in explored:
             about = "distributions" if analysis.method == "describe" else subject(analysis)
             blocks.append(f"### {analysis.key.upper()}: {about}")
@@ -61,8 +64,8 @@ def empty_report(question: str, design: Design, error: str | None, more: Sequenc
     else:
         why = [
             "**The question could not be answered: the analysis failed.** Nothing is reported in "
-            f"place of its results. Run `bash code/run.sh` in the workspace to see the whole error "
-            f"from `{ANALYSIS}`. It ended with:",
+            f"place of its results. Run `bash {RUN_SCRIPT}` in the workspace to see the whole "
+            f"error from `{ANALYSIS}`. It ended with:",
             code(error.strip().rpartition("\n")[2] or "no message", 400),
         ]
     blocks = ["# No result", *_question(question), "## Answer", *why, *more, "## Methods", _AUTHOR]
@@ -99,15 +102,11 @@ def _opening(design: Design, stored: Stored) -> list[str]:
         blocks.append("The search below is exploratory, and needs confirming on other data.")
     if any(_remarks(design, table) for table in design.tables):
         blocks.append("There are remarks on how the data were read under Data and methods.")
-    points = [point for analysis in explored if (point := _point(analysis, design, stored))]
-    blocks += ["\n".join(f"- {point}" for point in points)] * bool(points)
-    tests = [stored.at(a.key) for a in explored if "p" in stored.at(a.key)]
-    if not all(result["significant"] for result in tests):
-        which = (
-            "The other exploratory tests"
-            if any(r["significant"] for r in tests)
-            else "The exploratory tests"
-        )
+    if points := [point for analysis in explored if (point := _point(analysis, design, stored))]:
+        blocks.append(bullets(points))
+    clear = [stored[a.key]["significant"] for a in explored if "p" in stored.at(a.key)]
+    if not all(clear):
+        which = "The other exploratory tests" if any(clear) else "The exploratory tests"
         blocks.append(f"{which} found nothing clear, which does not show that nothing is there.")
     return blocks
 
@@ -142,11 +141,11 @@ def _methods(design: Design, stored: Stored) -> list[str]:
     for read in design.tables:
         source, size = design.sources[read.key], stored.at("tables").at(read.key).link("rows")
         sampled = ", a seeded random sample, since the table is too large to take whole"
-        notes.append(f"- {code(source.title)}: {size} rows{sampled * (read.share < 1)}.")
+        notes.append(f"{code(source.title)}: {size} rows{sampled * (read.share < 1)}.")
         remarks += [f"{source.title}: {remark}" for remark in _remarks(design, read)]
-    blocks.append("\n".join(notes))
+    blocks.append(bullets(notes))
     if remarks:
-        lines = "\n".join(f"- {' '.join(printable(remark).split())}" for remark in remarks)
+        lines = bullets(" ".join(printable(remark).split()) for remark in remarks)
         blocks += ["Remarks on how the data were read:", f"```text\n{lines}\n```"]
     family = stored.at("family")
     if family["n_tests"]:
@@ -158,10 +157,10 @@ def _methods(design: Design, stored: Stored) -> list[str]:
         )
     blocks.append(
         f"Each number links to its place in [the results](../{RESULTS}), which "
-        f"[the analysis](../{ANALYSIS}) wrote. `bash code/run.sh` rebuilds them and the figures."
+        f"[the analysis](../{ANALYSIS}) wrote. `bash {RUN_SCRIPT}` rebuilds them and the figures."
     )
     return blocks
 
 
 def _limits(limits: Sequence[str]) -> list[str]:
-    return ["## What this report cannot answer", "\n".join(f"- {limit}" for limit in limits)]
+    return ["## What this report cannot answer", bullets(limits)]

@@ -64,14 +64,23 @@ def _literal(value: object, indent: int, room: int = WIDTH) -> str:
         return repr(value)
     flat = ", ".join(name + _literal(item, 0, sys.maxsize) for name, item in items)
     flat += "," * (opening == "(" and len(items) == 1)
+    # Ten columns are kept for a field's name before it and the brackets after.
     if indent + len(opening + flat) + 10 <= room:
         return f"{opening}{flat})"
     inner = " " * (indent + 4)
     lines = [f"{inner}{name}{_literal(item, indent + 4)}," for name, item in items]
     if all(not name and isinstance(item, str) for name, item in items):
-        rows = [lines[0]]
-        for line in lines[1:]:
-            longer = f"{rows[-1]} {line.lstrip()}"
-            rows[-1:] = [longer] if len(longer) <= room else [rows[-1], line]
-        lines = rows
+        lines = _filled(lines)
     return "\n".join([opening, *lines, " " * indent + ")"])
+
+
+def _filled(lines: list[str]) -> list[str]:
+    """As many to a line as fit. textwrap would break inside a string."""
+    filled = lines[:1]
+    for line in lines[1:]:
+        longer = f"{filled[-1]} {line.lstrip()}"
+        if len(longer) <= WIDTH:
+            filled[-1] = longer
+        else:
+            filled.append(line)
+    return filled

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from workings.agents.baseline.findings import EFFECTS, answer, p_value
-from workings.agents.baseline.markup import Stored, code, listed, table
+from workings.agents.baseline.findings import EFFECTS, answer
+from workings.agents.baseline.markup import code, listed, table
 from workings.agents.baseline.plan import statement
 from workings.agents.baseline.routines.terms import Analysis
+from workings.agents.baseline.stored import Stored
 
 MOST_ROWS = 30
 MOST_LEVELS = 8
@@ -21,8 +22,12 @@ _FURTHER = {
     "raw_slope": "Raw slope, without logarithms",
     "raw_pearson_r": "Raw Pearson's r, without logarithms",
 }
-
-Parts = Iterable[tuple[str, Stored]]
+_SCALES = {
+    "log": "strongly skewed, and so taken on a natural log scale",
+    "rank": "strongly skewed, so that a few rows weigh heavily in any mean",
+    "days": "counted in days since the first date",
+    "years": "counted in calendar years",
+}
 
 
 def section(analysis: Analysis, result: Stored, *, answered: bool) -> list[str]:
@@ -39,7 +44,8 @@ def section(analysis: Analysis, result: Stored, *, answered: bool) -> list[str]:
         blocks.append(f"*{result['caption']}*")
     if analysis.method in ("regress", "logistic"):
         rows = [[name, *_estimate(result, key)] for key, name in _FURTHER.items() if key in result]
-        blocks += [table(["Quantity", "Estimate", "95% CI"], rows)] * bool(rows)
+        if rows:
+            blocks.append(table(["Quantity", "Estimate", "95% CI"], rows))
     blocks += _summaries(analysis, result) + _counts(analysis, result)
     if "contrasts" in result:
         blocks += _tests("Contrast", result.parts("contrasts"))
@@ -52,18 +58,17 @@ def section(analysis: Analysis, result: Stored, *, answered: bool) -> list[str]:
 
 
 def _test(analysis: Analysis, result: Stored) -> str:
-    verdict = "Supported" if result["significant"] else "Not supported"
+    verdict = "Supported" if result["significant"] else "Inconclusive"
     lead = "" if analysis.exploratory else f"Hypothesis: {statement(analysis)} **{verdict}.** "
     text = (
-        f"{lead}By {result['test']} on {result.link('n')} rows, {p_value(result, 'p')} before "
-        f"correction and {p_value(result, 'p_holm')} after."
+        f"{lead}By {result['test']} on {result.link('n')} rows, {result.p_value('p')} before "
+        f"correction and {result.p_value('p_holm')} after."
     )
     if result["n_incomplete"]:
         text += f" Rows left out for a missing value: {result.link('n_incomplete')}."
-    for scale, how in (("log", "taken on a natural log scale"), ("rank", "")):
+    for scale, remark in _SCALES.items():
         if names := [code(name) for name, used in result["scales"].items() if used == scale]:
-            how = f", and so {how}" if how else ", so that a few rows weigh heavily in any mean"
-            text += f" {listed(names, 4)} {'are' if names[1:] else 'is'} strongly skewed{how}."
+            text += f" {listed(names, 4)} {'are' if names[1:] else 'is'} {remark}."
     return text
 
 
@@ -118,14 +123,14 @@ def _counts(analysis: Analysis, result: Stored) -> list[str]:
     return blocks
 
 
-def _tests(what: str, parts: Parts) -> list[str]:
+def _tests(what: str, parts: Iterable[tuple[str, Stored]]) -> list[str]:
     every = list(parts)
     tested = [(label, part) for label, part in every if "p" in part]
     skipped = [f"{code(k)} was not tested. {p['problem']}" for k, p in every if "problem" in p]
     if not tested:
         return skipped
     effect = next((part["effect"] for _, part in tested if "effect" in part), "")
-    sizes = ["n"] * ("n" in tested[0][1])
+    sizes = ["n"] if "n" in tested[0][1] else []
     others = [k for k in EFFECTS if k != effect and effect and any(k in p for _, p in tested)]
     header = [what, *sizes, *([_capital(EFFECTS[effect]), "95% CI"] if effect else [])]
     header += [*(_capital(EFFECTS[key]) for key in others), "p", "p (Holm)"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from workings.agents.baseline import induction, work
-from workings.agents.baseline.markup import code, listed
+from workings.agents.baseline.markup import bullets, code, listed
 from workings.agents.baseline.plan import hypotheses, plan
 from workings.agents.baseline.routines.terms import RESULTS
 from workings.agents.baseline.script import ANALYSIS
@@ -42,6 +42,7 @@ _WORDING = {
 
 
 def _told(objective: str, done: str, found: Sequence[str], *files: str) -> dict[str, Any]:
+    """The fields that every stage's result has."""
     return {
         "objective": objective,
         "done": (done,),
@@ -53,7 +54,7 @@ def _told(objective: str, done: str, found: Sequence[str], *files: str) -> dict[
 
 
 def _page(call: Call, path: str, title: str, *blocks: str | Sequence[str]) -> str:
-    texts = (b if isinstance(b, str) else "\n".join(f"- {line}" for line in b) for b in blocks)
+    texts = (block if isinstance(block, str) else bullets(block) for block in blocks)
     place(call.workspace, path, "\n\n".join([f"# {title}", *filter(None, texts)]) + "\n")
     return path
 
@@ -111,13 +112,14 @@ def analysis(call: Call) -> Analysis | Failure:
 
 def writing(call: Call) -> Writing | Failure:
     chosen, goals = work.planned(call), induction.standing_goals(call)
-    covered = []
+    covered, lines = [], []
     for goal in goals:
         keys = [each.key.upper() for each in induction.serving(goal, chosen)]
         fate = f"is taken up under {listed(keys)}" if keys else "is not met, as it names no column"
-        covered.append(Delivered(goal=goal.id, quote=f"Goal {goal.id} {fate}"))
-    lines = (f"- {each.quote}: {code(g.statement)}" for each, g in zip(covered, goals, strict=True))
-    if stopped := work.write_report(call, chosen, ["## Goals", "\n".join(lines)]):
+        quote = f"Goal {goal.id} {fate}"
+        covered.append(Delivered(goal=goal.id, quote=quote))
+        lines.append(f"{quote}: {code(goal.statement)}")
+    if stopped := work.write_report(call, chosen, ["## Goals", bullets(lines)]):
         return stopped
     decided = verdicts(call, work.results(call))
     told = _told(

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from workings.agents.baseline.markup import Stored
+from workings.agents.baseline.markup import bullets
 from workings.agents.baseline.routines.terms import RESULTS
+from workings.agents.baseline.stored import Stored
 from workings.agents.protocol import Call
 from workings.core.hypotheses import Claimed, Hypothesis
 
@@ -43,13 +44,13 @@ def sentence(claimed: Claimed) -> str:
 def section(call: Call, results: dict[str, Any]) -> list[str]:
     lines = []
     for claimed in verdicts(call, results):
-        place = _place(claimed.evidence, results)
-        why = (
-            f"by the rule frozen for it, which looks at {place[0].link(place[1])}" if place else ""
-        )
-        late = " It was stated after results existed, and is exploratory."
-        lines.append(
-            f"- **{sentence(claimed)}**, {why or 'since no result decides it'}."
-            + late * (claimed.hypothesis in call.exploratory)
-        )
-    return ["## Verdicts", "\n".join(lines)] if lines else []
+        why = "since no result decides it"
+        if place := _place(claimed.evidence, results):
+            stored, key = place
+            value = f"corrected {stored.p_value(key)}" if key == "p_holm" else stored.link(key)
+            why = f"by the rule frozen for it, given {value}"
+        line = f"**{sentence(claimed)}**, {why}."
+        if claimed.hypothesis in call.exploratory:
+            line += " It was stated after results existed, and is exploratory."
+        lines.append(line)
+    return ["## Verdicts", bullets(lines)] if lines else []

@@ -19,11 +19,11 @@ FUNCTION = frozenset(
         r"\s+",
         """a about across after again against all along also am among an and any are as at be been
         before being between both but by can could did do does each either every for from get gets
-        give given had has have how i if in into is it its just least less many may me more most
-        much my no nor not of on one only or other our over per please s same should so some such
-        than that the their them then there these they this those through to too under up us use
-        using very via vs want was we well were what when where whether which while who whose why
-        will with within without would you""",
+        give given gives had has have how i if in into is it its just least less many may me more
+        most much my no nor not of on one only or other our over per please s same should so some
+        such than that the their them then there these they this those through to too under up us
+        use using very via vs want was we well were what when where whether which while who whose
+        why will with within without would you""",
     )
 )
 # Words for what is asked about the columns, which seldom name one.

@@ -2,40 +2,55 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from workings.agents.baseline import verdicts
 from workings.agents.baseline.design import Design, design
 from workings.agents.baseline.plan import hypotheses
 from workings.agents.baseline.report import empty_report, report
-from workings.agents.baseline.routines.terms import RESULTS
+from workings.agents.baseline.routines.terms import RESULTS, Table
 from workings.agents.baseline.script import ANALYSIS, scripts
 from workings.agents.protocol import STOPPED, Call
-from workings.core.layout import DATA, IMAGES, NOTES, OUTPUTS, REPORT, RUN_SCRIPT
+from workings.core.layout import DATA, IMAGES, NOTES, REPORT, RUN_SCRIPT
 from workings.core.steps import Failure
 from workings.core.text import clip
 from workings.profiling import Profile, profile
+from workings.profiling.delimited import open_text
 from workings.store import place, read_text
-from workings.store.files import make_folder, remove
+from workings.store.files import make_folder, remove, vacate
 
-SAVED_PROFILE = f"{NOTES}/profile.json"
+_SAVED_PROFILE = f"{NOTES}/profile.json"
 
 
 def _profile(call: Call) -> Profile:
-    if saved := read_text(call.workspace, SAVED_PROFILE):
+    if saved := read_text(call.workspace, _SAVED_PROFILE):
         return Profile.model_validate_json(saved)
     data = call.workspace / DATA
     return profile(data) if data.is_dir() else Profile(files=())
 
 
 def planned(call: Call) -> Design:
+    chosen = _frozen_design(call)
+    return replace(chosen, tables=tuple(_with_encoding(call, table) for table in chosen.tables))
+
+
+def _frozen_design(call: Call) -> Design:
     """The design behind the frozen hypotheses. Feedback that came later adds no test to it."""
     data = _profile(call)
-    for heard in range(len(call.feedback), -1, -1) if call.hypotheses is not None else ():
-        candidate = design(call.task, call.feedback[:heard], data)
-        if hypotheses(candidate) == call.hypotheses:
-            return candidate.declining(call.feedback[heard:])
+    if call.hypotheses is not None:
+        for heard in range(len(call.feedback), -1, -1):
+            candidate = design(call.task, call.feedback[:heard], data)
+            if hypotheses(candidate) == call.hypotheses:
+                return candidate.declining(call.feedback[heard:])
     return design(call.task, call.feedback, data)
+
+
+def _with_encoding(call: Call, table: Table) -> Table:
+    """A profile has no layout for JSON, and so does not say how its file was saved."""
+    if table.format in ("json", "jsonl") and (text := open_text(call.workspace / table.path)):
+        return replace(table, encoding=text.encoding, compression=text.compression)
+    return table
 
 
 def write_code(call: Call, chosen: Design) -> None:
@@ -56,7 +71,7 @@ def execute(call: Call, command: Sequence[str]) -> Failure | None:
 
 def analyse(call: Call, chosen: Design) -> Failure | None:
     write_code(call, chosen)
-    remove(make_folder(call.workspace, OUTPUTS) / RESULTS.rpartition("/")[2])
+    remove(vacate(call.workspace, RESULTS))
     make_folder(call.workspace, IMAGES)
     call.harness.activity("Running the analysis")
     return execute(call, ["bash", RUN_SCRIPT])
