@@ -9,7 +9,7 @@ import pytest
 from literature_server import SERVICES, Reply, Stall, Work, make_pdf, recorded
 
 from workings.core.errors import WorkingsError
-from workings.literature import Library, describe, read_papers, web
+from workings.literature import Library, Paper, Results, describe, read_papers, web
 
 TIDES = Work(
     "Tidal mixing sets the depth of the winter plankton bloom",
@@ -328,3 +328,13 @@ def test_the_command(server, shelf, tmp_path):
     missing = workings("tides", "--papers", "nowhere")
     assert (missing.returncode, missing.stdout) == (2, "")
     assert "nothing at nowhere" in missing.stderr
+
+
+@pytest.mark.parametrize(
+    ("abstract", "shown"),
+    [("潮汐混合" * 200, ("潮汐混合" * 200)[:498]), ("tidal " * 200, " ".join(["tidal"] * 83))],
+    ids=["no spaces", "words"],
+)
+def test_a_long_abstract_is_cut_short_in_any_script(abstract, shown):
+    results = Results(query="tides", papers=[Paper(title="Tides", abstract=abstract)])
+    assert describe(results).endswith(f"   {shown} …")

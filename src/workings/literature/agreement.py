@@ -30,13 +30,13 @@ _SUBTITLE = re.compile(r"[:?.] | [-–—] ")
 
 def of_titles(reference: Reference, paper: Paper) -> Agreement:
     cited, title = reference.title, paper.title
-    score = likeness(cited, title)
     # Proceedings have records of their own, whose titles stand in a reference as its venue.
-    by_author = paper.authors and surname(paper.authors[0]) in words(reference.text)
+    by_author = _names_first_author(reference, paper)
     if (reference.inline or by_author) and _spells_out(reference, title):
         return "same"
     if not cited or not title or _is_venue(cited, paper):
         return "unstated"
+    score = likeness(cited, title)
     same_part = set(_NUMERAL.findall(cited)) == set(_NUMERAL.findall(title))
     if score == 1 or (score > 0.92 and same_part) or is_cut_from(cited, title):
         return "same"
@@ -47,6 +47,10 @@ def of_titles(reference: Reference, paper: Paper) -> Agreement:
     if _is_latin(cited) != _is_latin(title):
         return "unstated"
     return "near" if score >= 0.6 else "different"
+
+
+def _names_first_author(reference: Reference, paper: Paper) -> bool:
+    return bool(paper.authors) and surname(paper.authors[0]) in words(reference.text)
 
 
 def _is_venue(cited: str, paper: Paper) -> bool:
@@ -74,8 +78,7 @@ def _spells_out(reference: Reference, title: str) -> bool:
 
 def of_authors(reference: Reference, paper: Paper) -> Agreement:
     if reference.inline and not reference.authors:
-        named = paper.authors and surname(paper.authors[0]) in words(reference.text)
-        return "same" if named else "unstated"
+        return "same" if _names_first_author(reference, paper) else "unstated"
     names = _names(reference.authors)
     if not names or not paper.authors:
         return "unstated"
@@ -92,7 +95,7 @@ def of_authors(reference: Reference, paper: Paper) -> Agreement:
     if len(names) > 1 and len(names[1]) == 1 and names[1][0][0] in listed:
         # In `Lovelace, Ada` the second name is a given name, which the record may abbreviate.
         known[1] = True
-    compared = known[: max(len(paper.authors), 1) + 1]
+    compared = known[: len(paper.authors) + 1]
     return "same" if known[0] and 2 * sum(compared) > len(compared) else "near"
 
 

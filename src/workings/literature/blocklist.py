@@ -42,11 +42,10 @@ class Blocklist:
 
     def screened(self, document: Document) -> Document | None:
         """Nothing for a blocked paper. Any other loses its mentions of a blocked title."""
-        top = document.pages[0][:_TOP_OF_PAGE]
         if self._is_target(document.paper):
             self._learn([document.paper])
             return None
-        if self._mentions(top):
+        if self._mentions(document.pages[0][:_TOP_OF_PAGE]):
             return None
         return Document(paper=document.paper, pages=tuple(map(self._scrubbed, document.pages)))
 

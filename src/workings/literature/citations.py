@@ -1,7 +1,5 @@
 """Checking a report's references against the supplied papers and the services."""
 
-import textwrap
-
 from workings.core.layout import REPORT
 from workings.core.verdicts import Finding
 from workings.literature.entries import Reference
@@ -11,6 +9,7 @@ from workings.literature.library import Library
 from workings.literature.records import Citation, Citations
 from workings.literature.references import find_references
 from workings.literature.web import outages
+from workings.literature.words import shortened
 
 MOST_REFERENCES = 1_000
 
@@ -59,5 +58,5 @@ def _finding(cited: Reference, ruling: Ruling, file: str) -> Finding:
         severity="error" if ruling.sure else "warning",
         file=file,
         line=cited.line,
-        message=f"“{name or textwrap.shorten(cited.text, 160, placeholder=' …')}”: {ruling.reason}",
+        message=f"“{name or shortened(cited.text, 160)}”: {ruling.reason}",
     )

@@ -15,6 +15,7 @@ LABEL = re.compile(
 )
 _YEAR = r"(?:1[6-9]|20)\d\d"
 YEAR = re.compile(rf"(?<![\w./–-])({_YEAR})[a-z]?(?![\w–-]|\.\d)")
+_BRACKETED_YEAR = re.compile(rf"\(({_YEAR})[a-z]?[,)]")
 
 _CAPITAL = "[A-ZÀ-ÖØ-ÞĀ-Ž]"
 _WORD = rf"(?:(?:{PARTICLES})[ -]|d['’]){{0,2}}{_CAPITAL}[\w'’-]+"
@@ -122,9 +123,7 @@ def read_entry(line: int, marked: str, links: list[tuple[str, str]]) -> Referenc
     bare = " ".join(_ADDRESS.sub(" ", marked).split())
     authors, title, venue = _parts(bare, [name for name, _ in links])
     doi, arxiv = first(dois(whole)), first(arxiv_ids(whole))
-    year = re.search(r"\(((?:1[6-9]|20)\d\d)[a-z]?[,)]", bare) or YEAR.search(
-        bare.replace(title, "")
-    )
+    year = _BRACKETED_YEAR.search(bare) or YEAR.search(bare.replace(title, ""))
     return Reference(
         line=line,
         text=text,

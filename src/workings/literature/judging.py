@@ -32,24 +32,22 @@ def from_shelf(cited: Reference, shelf: Shelf) -> Ruling | None:
         paper, page = document.paper, document.pages[0]
         ids = ((cited.doi, paper.doi), (cited.arxiv, paper.arxiv))
         same_ids = [ours == theirs for ours, theirs in ids if ours and theirs]
-        by_file = re.search(rf"(?<![\w-]){re.escape(paper.file or '')}(?!\w)", cited.text)
+        if not all(same_ids):
+            continue
         title = of_titles(cited, paper)
         # The title that was read off the page may be wrong, so the page itself counts too.
         on_top = len(words(cited.title)) >= 4 and any(
             letters(rest).startswith(letters(cited.title)) for rest in _from_each_line(page[:600])
         )
-        if not all(same_ids):
-            continue
         if title == "same" or on_top or (same_ids and title != "different"):
-            if is_named_in(cited, " ".join([*paper.authors, *document.pages[:2]])):
-                return Ruling("found", paper=paper)
-            if not paper.authors or of_authors(cited, paper) == "unstated":
+            named = is_named_in(cited, " ".join([*paper.authors, *document.pages[:2]]))
+            if named or of_authors(cited, paper) == "unstated":
                 return Ruling("found", paper=paper)
             if same_ids or len(words(cited.title)) >= _DISTINCTIVE_WORDS:
                 return _mismatch(
                     "The supplied paper has other authors", paper, sure=not cited.inline
                 )
-        elif by_file:
+        elif re.search(rf"(?<![\w-]){re.escape(paper.file or '')}(?!\w)", cited.text):
             return Ruling("found", paper=paper)
     return None
 

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from workings.core.errors import WorkingsError
+from workings.core.layout import PAPERS
 from workings.literature.blocklist import Blocklist
 from workings.literature.cache import Cache
 from workings.literature.identifiers import identify, marks
@@ -103,8 +104,7 @@ class Library:
             ):
                 return document
         name = wanted if isinstance(wanted, str) else paper.doi or paper.arxiv or paper.key
-        if self.offline:
-            raise WorkingsError(f"{name} is not a supplied paper, and nothing is fetched offline.")
+        self._require_online(name)
         if not self.blocklist.allowed([paper]):
             raise _unknown(name)
         if not paper.full_text_url and (identifier := paper.arxiv or paper.doi):
@@ -150,13 +150,16 @@ class Library:
         rows = zip_longest(*(hits[:MOST_RESULTS] for hits in lists.values()))
         return [paper for row in rows for paper in row if paper and paper.title], failures
 
+    def _require_online(self, name: str) -> None:
+        if self.offline:
+            raise WorkingsError(f"{name} is not a supplied paper, and nothing is fetched offline.")
+
     def _named(self, name: str, deadline: float) -> Paper:
-        names = {name, name.removeprefix("related_work/"), *filter(None, identify(name))}
+        names = {name, name.removeprefix(f"{PAPERS}/"), *filter(None, identify(name))}
         return self._keys.find(names) or self._looked_up(name, deadline)
 
     def _looked_up(self, name: str, deadline: float) -> Paper:
-        if self.offline:
-            raise WorkingsError(f"{name} is not a supplied paper, and nothing is fetched offline.")
+        self._require_online(name)
         hits, failures = self._gather(self._look_ups(name, deadline), deadline)
         groups = self.blocklist.allowed(hits)
         if failures and not (groups and merged(groups[0]).full_text_url):

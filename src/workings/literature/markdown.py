@@ -1,9 +1,8 @@
 """Results and papers as text for a person or an agent."""
 
-import textwrap
-
 from workings.core.text import printable
 from workings.literature.records import Document, Paper, Results
+from workings.literature.words import shortened
 
 _ABSTRACT_CHARACTERS = 500
 
@@ -54,7 +53,7 @@ def reference(paper: Paper) -> str:
 def _entry(number: int, paper: Paper) -> str:
     lines = [f"{number}. {reference(paper)}", _access(paper)]
     if paper.abstract:
-        lines.append(textwrap.shorten(paper.abstract, _ABSTRACT_CHARACTERS, placeholder=" …"))
+        lines.append(shortened(paper.abstract, _ABSTRACT_CHARACTERS))
     return "\n   ".join(lines)
 
 

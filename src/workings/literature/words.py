@@ -37,6 +37,14 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
+def shortened(text: str, most: int) -> str:
+    """One line of at most `most` characters. Unlike `textwrap.shorten`, it needs no spaces."""
+    if len(line := " ".join(text.split())) <= most:
+        return line
+    # A word that would be cut goes whole, unless it is too long to be one.
+    return re.sub(r" \S{0,30}$|.$", " …", line[: most - 1], count=1)
+
+
 def unmarked(text: str | None) -> str:
     """One line without the HTML and JATS that services leave in titles and abstracts."""
 
