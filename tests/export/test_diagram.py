@@ -4,8 +4,9 @@ from itertools import combinations
 import pytest
 from exporting import exported
 
-from workings.export.diagram import lay_out
+from workings.export.diagram import draw, lay_out
 from workings.export.flowchart import Arrow, Box, read_flowchart
+from workings.export.fonts import shipped_fonts
 
 
 def test_the_usual_ways_to_write_a_flowchart():
@@ -63,3 +64,23 @@ def test_any_text_is_read_or_refused_and_no_boxes_overlap():
             beside = abs(one.side - other.side) > (one.breadth + other.breadth) / 2
             assert beside or abs(one.along - other.along) > (one.length + other.length) / 2
     assert 100 < drawn < 300
+
+
+def test_a_label_takes_another_font_and_one_that_none_has_is_named(study, tmp_path):
+    # Of the fonts that are always there, STIX has the first of these and DejaVu has neither.
+    text = "graph LR\nA[\u29c1 αβ] -->|\U00012f90| B"
+    done = exported(study.write(f"# T\n\n```mermaid\n{text}\n```\n"), tmp_path / "a.html")
+    (warning,) = done.warnings
+    assert warning.startswith("Line 3: No installed font has \U00012f90.")
+    chart, stix = read_flowchart("graph LR\nA[\u29c1]"), str(shipped_fonts() / "STIXGeneral.ttf")
+    assert draw(chart, [stix]) != draw(chart, [])
+
+
+def test_a_box_has_room_for_square_characters():
+    boxes, _ = lay_out(read_flowchart("graph TD\nA[数据清洗与整理]\nB[cleaned]"))
+    assert boxes["A"].breadth > 7 * 9 > boxes["B"].breadth
+
+
+def test_a_diagram_too_many_is_named(study, tmp_path):
+    done = exported(study.write("```mermaid\ngraph TD\nA\n```\n" * 6), tmp_path / "a.html")
+    assert done.warnings == ("Line 21: The diagram is left as text, because only 5 are drawn.",)

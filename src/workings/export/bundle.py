@@ -38,6 +38,7 @@ MANIFEST = "bundle.json"
 _CHUNK, _OVERLAP = 1 << 24, 1 << 14
 _HASH = re.compile(rb'(?<=")[0-9a-f]{64}(?=")')
 _PIN = re.compile(r"[A-Za-z0-9][\w.-]*==[\w.!+]+")
+_UNWANTED = "data and papers were not asked for"
 _CREDENTIALS = re.compile(r"(?:.*/)?(?:id_\w+sa|id_ed25519|credentials(?:\.json)?|.*\.(?:pem|env))")
 
 
@@ -82,9 +83,6 @@ def write_bundle(study: Study, root: Path, *, with_data: bool) -> list[str]:
         *(f"A secret in {file} was replaced by [redacted]." for file in manifest.redacted),
         *(f"{f} is left out: {why}." for f, why in packer.left_out.items() if why != _UNWANTED),
     ]
-
-
-_UNWANTED = "data and papers were not asked for"
 
 
 class _Packer:
@@ -149,6 +147,10 @@ class _Packer:
         self._renamed[old.encode()] = new.encode()
         return new
 
+    def _carry(self, digest: str, content: bytes) -> None:
+        """Stores the content in place of the object that had this hash."""
+        self._rename(digest, self._objects.put(content))
+
     def _rewritten(self, content: bytes) -> bytes:
         renamed = _HASH.sub(lambda found: self._renamed.get(found[0], found[0]), content)
         return self._secrets.redact(renamed)
@@ -168,9 +170,7 @@ class _Packer:
             self.left_out.setdefault(printable(name), "it cannot be read")
         for each in state.executions:
             if each.wrote:
-                self._rename(
-                    each.wrote, self._objects.put(self._rewritten(objects.get(each.wrote)))
-                )
+                self._carry(each.wrote, self._rewritten(objects.get(each.wrote)))
             log = str(history.folder.execution_log(each.index).relative_to(history.folder.root))
             if (text := read_text(history.folder.root, log)) is not None:
                 clean = self._secrets.redact(text.encode(errors="surrogateescape"))
@@ -189,8 +189,8 @@ class _Packer:
             elif entry.kind == "file" and role(path) == "code" and entry.size <= MAX_CODE_BYTES:
                 code = self._secrets.redact(objects.get(entry.content))
                 kept = REDACTED if _CREDENTIALS.fullmatch(path) else code
-                self._rename(entry.content, self._objects.put(kept))
-        self._rename(digest, self._objects.put(self._rewritten(listing)))
+                self._carry(entry.content, kept)
+        self._carry(digest, self._rewritten(listing))
 
     def _carry_journal(self, path: Path) -> None:
         original = path.read_bytes()

@@ -2,10 +2,14 @@
 
 import base64
 import io
+import re
 import textwrap
+import unicodedata
 import warnings
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from statistics import mean
 from typing import TYPE_CHECKING
@@ -14,6 +18,7 @@ from workings.auditing.document import Document
 from workings.core.report import NOTICE, NOTICE_LINES
 from workings.core.text import printable
 from workings.export.flowchart import Arrow, Flowchart, read_flowchart
+from workings.export.fonts import choose_fonts, shipped_fonts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,26 +27,51 @@ MAX_DIAGRAMS = 5
 # In points.
 _FONT, _CHAR, _LINE, _PAD, _GAP, _RANK_GAP = 9, 5.4, 11.5, 8, 16, 13
 _INK, _LINES = "#1f2328", "#5f666d"
+_STYLED = re.compile(r"(Bol|Ita|Obl|Black|Light|Thin|Medium)[^/]*$")
 _FILLS = {"[(": "#e6f2ea", "[/": "#e6f2ea", "{": "#fbf1dc", "{{": "#fbf1dc"}
 
 
 def with_diagrams(document: Document) -> tuple[Document, list[str]]:
-    """The report with its flowcharts as pictures and no line moved, and why any was not drawn."""
+    """The report with its flowcharts as pictures and no line moved, and what could not be drawn."""
     lines, problems = list(document.lines), []
     fences = [t for t in document.tokens if t.type == "fence" and t.info.strip() == "mermaid"]
-    for token in fences[:MAX_DIAGRAMS]:
+    for number, token in enumerate(fences):
         start, end = token.map or (0, 0)
         try:
-            picture = base64.b64encode(draw(read_flowchart(token.content))).decode()
+            if number >= MAX_DIAGRAMS:
+                raise ValueError(f"only {MAX_DIAGRAMS} are drawn")
+            chart = read_flowchart(token.content)
+            fonts, warning = choose_fonts(chart.text, _font_files())
+            picture = base64.b64encode(draw(chart, fonts)).decode()
         except ValueError as error:
             problems.append(f"Line {start + 1}: The diagram is left as text, because {error}.")
             continue
+        if warning:
+            problems.append(f"Line {start + 1}: {warning}")
         lead = lines[start].partition(token.markup)[0]
         image = f"{lead}![The method.](data:image/png;base64,{picture})"
         lines[start:end] = [image, *[""] * (end - start - 1)]
     text = "\n".join(lines)
     noticed = NOTICE + text[NOTICE_LINES:] if document.is_notice(1) else text
     return Document(document.name, noticed) if fences else document, problems
+
+
+def _font_files() -> Iterator[str]:
+    """The usual one, then the machine's as they are now, since Matplotlib's list may be old."""
+    from matplotlib.font_manager import findSystemFonts
+
+    yield str(shipped_fonts() / "DejaVuSans.ttf")
+    found = [*findSystemFonts(), *findSystemFonts([shipped_fonts()])]
+    yield from sorted(found, key=lambda path: (bool(_STYLED.search(path)), path))
+
+
+@cache
+def _family(font_file: str) -> str:
+    """Makes the file a family of its own, since the rest of its real one may lack the character."""
+    from matplotlib.font_manager import FontEntry, fontManager
+
+    fontManager.ttflist.append(FontEntry(fname=font_file, name=font_file, size="scalable"))
+    return font_file
 
 
 @dataclass(eq=False)
@@ -63,7 +93,7 @@ def lay_out(chart: Flowchart) -> tuple[dict[str, Spot], list[list[Spot]]]:
         lines = [
             part for line in label.split("\n") for part in textwrap.wrap(printable(line), most)
         ]
-        size = (_LINE * len(lines) + 1.5 * pad, _CHAR * max(map(len, lines), default=0) + 2 * pad)
+        size = (_LINE * len(lines) + 1.5 * pad, max(map(_width, lines), default=0) + 2 * pad)
         return Spot(rank, "\n".join(lines), *(size[::-1] if chart.across else size))
 
     most, ranks = 14 if chart.across else 24, _ranks(chart)
@@ -77,6 +107,11 @@ def lay_out(chart: Flowchart) -> tuple[dict[str, Spot], list[list[Spot]]]:
         paths.append([first, *between, last])
     _place(list(dict.fromkeys([*boxes.values(), *(s for path in paths for s in path)])), paths)
     return boxes, paths
+
+
+def _width(line: str) -> float:
+    """Chinese, Japanese and Korean characters are square."""
+    return sum(_FONT if unicodedata.east_asian_width(char) in "WF" else _CHAR for char in line)
 
 
 def _ranks(chart: Flowchart) -> dict[str, int]:
@@ -134,7 +169,8 @@ def _spread(row: list[Spot], wanted: dict[Spot, float]) -> None:
         spot.side -= drift
 
 
-def draw(chart: Flowchart) -> bytes:
+def draw(chart: Flowchart, fonts: list[str]) -> bytes:
+    """`fonts` are the files to fall back on."""
     from matplotlib.figure import Figure
     from matplotlib.patches import FancyBboxPatch
 
@@ -157,16 +193,17 @@ def draw(chart: Flowchart) -> bytes:
         axes.add_patch(FancyBboxPatch(corner, *size, boxstyle=style, fc=fill, ec=_LINES, lw=0.7))
     for arrow, path in zip(chart.arrows, paths, strict=True):
         _draw_arrow(axes, chart, arrow, path)
+    family = ["DejaVu Sans", *map(_family, fonts)]
+    label = {"bbox": {"fc": "white", "ec": "none", "pad": 1}, "size": _FONT - 1, "c": _LINES}
     for spot in (spot for spot in spots if spot.text):
-        label = {"bbox": {"fc": "white", "ec": "none", "pad": 1}, "size": _FONT - 1, "c": _LINES}
         axes.text(
             *_point(chart, spot.along, spot.side),
             spot.text,
-            {"ha": "center", "va": "center", "parse_math": False},
+            {"ha": "center", "va": "center", "parse_math": False, "family": family},
             **(label if spot.rank % 2 else {"size": _FONT, "c": _INK}),  # type: ignore[arg-type]
         )
     dpi = min(220, 4000 / max(figure.get_size_inches()))
-    with warnings.catch_warnings(action="ignore"):  # A glyph that the font lacks.
+    with warnings.catch_warnings(action="ignore"):  # `choose_fonts` names what no font has.
         figure.savefig(picture := io.BytesIO(), format="png", dpi=dpi, metadata={"Software": None})
     return picture.getvalue()
 

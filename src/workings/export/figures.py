@@ -16,6 +16,14 @@ from workings.auditing.workspace import Workspace, suffix
 
 MAX_PIXELS = 50_000_000
 _INLINE = re.compile(r"data:image/\w+;base64,")
+_UNREADABLE = (
+    OSError,
+    SyntaxError,
+    ValueError,
+    EOFError,
+    RuntimeError,
+    Image.DecompressionBombError,
+)
 
 
 class Figures:
@@ -37,7 +45,7 @@ class Figures:
             if (content := self._read(address)) is None:
                 return None
             content, ending = _plain(content)
-        except (OSError, SyntaxError, ValueError, EOFError, RuntimeError):
+        except _UNREADABLE:
             return None
         stem = "" if _INLINE.match(address) else PurePosixPath(self._document.locate(address)).stem
         words = re.findall("[A-Za-z0-9]+", stem[:40]) or ["figure"]
@@ -57,11 +65,8 @@ class Figures:
 
 def _plain(content: bytes) -> tuple[bytes, str]:
     """The picture as an ordinary PNG or JPEG. It is decoded, since a broken one stops TeX."""
-    with warnings.catch_warnings(action="ignore"):
-        try:
-            image = Image.open(io.BytesIO(content), formats=RASTERS)
-        except Image.DecompressionBombError as error:
-            raise ValueError(error) from None
+    with warnings.catch_warnings(action="ignore"):  # Of its size, which is checked next.
+        image = Image.open(io.BytesIO(content), formats=RASTERS)
     if image.width * image.height > MAX_PIXELS:
         raise ValueError("the picture is too large")
     image.load()

@@ -42,6 +42,11 @@ class Flowchart:
     boxes: dict[str, Box] = field(default_factory=dict)
     arrows: list[Arrow] = field(default_factory=list)
 
+    @property
+    def text(self) -> str:
+        labels = [box.label for box in self.boxes.values()]
+        return " ".join([*labels, *(arrow.label for arrow in self.arrows)])
+
 
 def read_flowchart(text: str) -> Flowchart:
     """Styles and subgraphs' frames are passed over. Raises ValueError for what it cannot read."""

@@ -2,7 +2,8 @@
 
 import os
 import zipfile
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -105,10 +106,11 @@ def _write(path: Path, content: bytes) -> None:
         file.write(content)
 
 
-def _zip(path: Path, fill: Callable[[zipfile.ZipFile], None]) -> None:
+@contextmanager
+def _zip(path: Path) -> Iterator[zipfile.ZipFile]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        fill(archive)
+        yield archive
 
 
 def _bundle(study: Study, path: Path, options: Options) -> Exported:
@@ -119,13 +121,10 @@ def _bundle(study: Study, path: Path, options: Options) -> Exported:
     with TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
         (root := Path(scratch, "bundle")).mkdir()
         warnings = write_bundle(study, root, with_data=not options.no_data)
-
-        def fill(archive: zipfile.ZipFile) -> None:
-            for each in sorted(root.rglob("*")):
-                archive.write(each, printable(str(path.stem / each.relative_to(root))))
-
         if path.suffix.lower() == ".zip":
-            _zip(path, fill)
+            with _zip(path) as archive:
+                for each in sorted(root.rglob("*")):
+                    archive.write(each, printable(str(path.stem / each.relative_to(root))))
         else:
             root.replace(path)
     return Exported(format="bundle", path=path, warnings=tuple(warnings))
@@ -137,13 +136,10 @@ def _latex(manuscript: Manuscript, path: Path, options: Options) -> Exported:
     style = read_style(options.style, named) if options.style else None
     name = path.name if ending == ".tex" else "main.tex"
     sources = render_latex(manuscript, venue, style, name)
-
-    def fill(archive: zipfile.ZipFile) -> None:
-        for file, content in sources.items():
-            archive.writestr(file, content)
-
     if ending == ".zip":
-        _zip(path, fill)
+        with _zip(path) as archive:
+            for file, content in sources.items():
+                archive.writestr(file, content)
     else:
         _write_sources(path.parent if ending == ".tex" else path, sources, force=options.force)
     pages, limit = None, options.page_limit or venue.pages

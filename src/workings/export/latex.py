@@ -1,9 +1,9 @@
 """The report as LaTeX sources, written to be edited further by hand."""
 
+import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.resources import files
-from textwrap import shorten
 from urllib.parse import quote
 
 from jinja2 import Environment, StrictUndefined
@@ -15,6 +15,7 @@ from workings.export.tex import escape, spelling
 from workings.export.tex_maths import maths
 from workings.export.tree import HEADINGS, Node, column_widths, is_web
 from workings.export.venues import VENUES, Style, Venue
+from workings.literature.words import shortened
 
 # The page limit is measured at labels that begin with this.
 MAIN_TEXT = "main:"
@@ -39,10 +40,8 @@ def render_latex(
         manuscript.warn("The reference list is kept as text, since not every entry could be read.")
     writer = _Writer(manuscript, venue, prefix, entries if whole else [])
     texts = {
-        "title": writer.inline(parts.title.children) if parts.title else "Report",
-        "running": escape(
-            shorten(parts.title.text if parts.title else "Report", 80, placeholder=" …")
-        ),
+        "title": writer.inline(parts.title.children) if parts.title else parts.name,
+        "running": escape(shortened(parts.name, 80)),
         "abstract": writer.blocks(parts.abstract),
         "body": writer.body(parts.body, style),
     }
@@ -84,12 +83,12 @@ def _characters(manuscript: Manuscript, text: str) -> dict[str, str]:
     }
 
 
-def _without(pattern: re.Pattern[str], node: Node) -> str | None:
+def _take_label(pattern: re.Pattern[str], node: Node) -> str | None:
     """Takes a label off the start of a node's text, and returns the pattern's group."""
     if not (found := pattern.match(node.text)):
         return None
     left = found.end()
-    for leaf in (leaf for leaf in node.walk() if leaf.tag in ("text", "code", "maths")):
+    for leaf in node.leaves:
         leaf.value, left = leaf.value[left:], max(0, left - len(leaf.value))
     return found[1]
 
@@ -116,7 +115,11 @@ def _without_entries(blocks: list[Node], lines: set[int]) -> tuple[list[Node], i
 
 
 class _Writer:
-    def __init__(self, manuscript: Manuscript, venue: Venue, prefix: str, entries: list[Entry]):
+    """An element is written by the method `_inline_TAG` or `_block_TAG`, if there is one."""
+
+    def __init__(
+        self, manuscript: Manuscript, venue: Venue, prefix: str, entries: list[Entry]
+    ) -> None:
         self._manuscript, self._venue, self._prefix = manuscript, venue, prefix
         self._entries = entries
         self._keys = {entry.label: entry.key for entry in entries}
@@ -203,7 +206,7 @@ class _Writer:
 
     def _inline_maths(self, node: Node) -> str:
         if (source := maths(node.value)) is None:
-            self._manuscript.warn(f"Line {node.line}: A formula is shown as it was written.")
+            self._manuscript.warn_of_formula(node)
             return self._inline_code(node)
         if node.tag == "maths" or self._in_argument:
             return f"${source}$"
@@ -223,7 +226,7 @@ class _Writer:
         """The author's numbers are kept, since the text refers to them."""
         if self._depth:
             return self._node(Node("strong", children=node.children))
-        number, level, setting = _without(_NUMBERED, node), int(node.tag[1]), ""
+        number, level, setting = _take_label(_NUMBERED, node), int(node.tag[1]), ""
         if number:
             wanted = [int(part) for part in number.split(".")]
             level, now = len(wanted), [*self._section, 0, 0, 0]
@@ -241,19 +244,21 @@ class _Writer:
         text = "\\\\\n".join(f"\\mbox{{}}{line}" for line in lines)
         return f"{{\\raggedright\\small\\ttfamily\\noindent\n{text}\\par}}"
 
-    def _nested(self, environment: str, parts: Iterable[str]) -> str:
+    def _nested(self, environment: str, write: Callable[[], str]) -> str:
+        """What `write` gives one level deeper, in an environment if TeX has room for another."""
         self._depth += 1
-        inside = "\n".join(parts)
+        inside = write()
         self._depth -= 1
         if self._depth >= _MAX_LIST_DEPTH or not inside:
             return inside
         return f"\\begin{{{environment}}}\n{inside}\n\\end{{{environment}}}"
 
     def _block_blockquote(self, node: Node) -> str:
-        return self._nested("quote", (self.blocks(each) for each in [node.children]))
+        return self._nested("quote", lambda: self.blocks(node.children))
 
     def _block_ul(self, node: Node) -> str:
-        return self._nested("itemize" if node.tag == "ul" else "enumerate", self._items(node))
+        environment = "itemize" if node.tag == "ul" else "enumerate"
+        return self._nested(environment, lambda: "\n".join(self._items(node)))
 
     _block_ol = _block_ul
 
@@ -268,7 +273,7 @@ class _Writer:
 
     def _block_figure(self, node: Node) -> str:
         *images, caption = node.children
-        number = _without(FIGURE_LABEL, caption)
+        number = _take_label(FIGURE_LABEL, caption)
         if caption.text.strip() == "".join(c.text for c in caption.children if c.tag == "em"):
             caption.children = [c for each in caption.children for c in each.children]
         numbering = rf"  \renewcommand{{\thefigure}}{{{escape(number or '')}}}"
@@ -311,5 +316,5 @@ class _Writer:
         for cell, (word, whole), wraps in zip(rows[0], widths, wordy, strict=True):
             chars = max(word + 2, 14, spare * whole // asked) if wraps else whole
             columns += f"P{{{chars / room:.2f}}}" if wraps else (cell.value or "l")[0]
-            lines = max(lines, -(-whole // chars))
+            lines = max(lines, math.ceil(whole / chars))
         return columns, lines

@@ -46,6 +46,9 @@ class Manuscript:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
+    def warn_of_formula(self, formula: Node) -> None:
+        self.warn(f"Line {formula.line}: A formula is shown as it was written.")
+
     def picture(self, image: Node) -> str | None:
         name = self.figures.name(image.value)
         if name is None:
@@ -79,6 +82,11 @@ class Parts:
     body: list[Node]
     title: Node | None = None
     abstract: list[Node] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        """The title as plain text."""
+        return self.title.text if self.title else "Report"
 
 
 def absence(image: Node) -> str:

@@ -3,7 +3,6 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +14,7 @@ from workings.auditing.page.marks import is_doubted
 from workings.auditing.summary import headline, overview
 from workings.core.errors import WorkingsError
 from workings.core.text import clip, printable
+from workings.export.fonts import choose_fonts, shipped_fonts
 from workings.export.manuscript import INCOMPLETE, Manuscript, absence
 from workings.export.tree import HEADINGS, Node, column_widths, is_web
 from workings.export.typst_maths import maths, string
@@ -31,17 +31,16 @@ def render_pdf(manuscript: Manuscript) -> bytes:
     import typst
 
     source = _Writer(manuscript).document()
-    # Its fonts have the Greek, Cyrillic and symbols that a bare machine lacks.
-    fonts = Path(str(files("matplotlib"))) / "mpl-data/fonts/ttf"
     drawn = set(manuscript.document.text).intersection(source)  # A link to a file is not drawn.
-    if lacking := _without_glyphs(drawn, fonts):
-        manuscript.warn(f"No installed font has {lacking}. Install one that does, such as Noto.")
+    _, warning = choose_fonts(drawn, _font_files())
+    if warning:
+        manuscript.warn(warning)
     with TemporaryDirectory() as folder:
         for name, content in manuscript.figures.files.items():
             Path(folder, name).write_bytes(content)
         (main := Path(folder, "main.typ")).write_text(source, encoding="utf-8")
         try:
-            return typst.compile(main, root=main.parent, font_paths=[fonts])
+            return typst.compile(main, root=main.parent, font_paths=[shipped_fonts()])
         except typst.TypstError as error:
             raise WorkingsError(
                 f"The report could not be typeset ({clip(error.message, 300)}). "
@@ -49,19 +48,15 @@ def render_pdf(manuscript: Manuscript) -> bytes:
             ) from None
 
 
-def _without_glyphs(characters: set[str], fonts: Path) -> str:
+def _font_files() -> Iterator[str]:
     import typst
-    from matplotlib.ft2font import FT2Font
 
-    lacking = {char for char in characters if char > "\xff" and char.isprintable()}
-    known = typst.Fonts(font_paths=[str(fonts)]).fonts() if lacking else []
-    for path in (font.path for font in known):
-        # A font of last resort has a mere box for every character.
-        if lacking and path and "LastResort" not in path:
-            with suppress(OSError, RuntimeError):
-                font = FT2Font(path)
-                lacking = {char for char in lacking if not font.get_char_index(ord(char))}
-    return clip(" ".join(sorted(lacking)), 60)
+    known = typst.Fonts(font_paths=[str(shipped_fonts())]).fonts()
+    yield from (font.path for font in known if font.path)
+
+
+def _raw(text: str) -> str:
+    return f"raw({string(_breakable(text))})"
 
 
 def _text(text: str) -> str:
@@ -74,6 +69,8 @@ def _breakable(text: str) -> str:
 
 
 class _Writer:
+    """An element is written by the method `_write_TAG`, if there is one."""
+
     def __init__(self, manuscript: Manuscript) -> None:
         self._manuscript = manuscript
         self._numbers = [n for n in manuscript.audit.numbers if n.evidence and n.status != "given"]
@@ -89,7 +86,7 @@ class _Writer:
         parts = self._manuscript.parts(self._numbers)
         title = f"[{self._all(parts.title.children)}]" if parts.title else "none"
         abstract = f"[{self._all(parts.abstract)}]" if parts.abstract else "none"
-        name = string(parts.title.text if parts.title else "Report")
+        name = string(parts.name)
         notice = f"#notice[{_text(INCOMPLETE)} They are listed under Evidence, at the end.]"
         return "\n".join(
             [
@@ -121,7 +118,7 @@ class _Writer:
         return _text(node.value)
 
     def _write_code(self, node: Node) -> str:
-        return f"#raw({string(_breakable(node.value))})"
+        return f"#{_raw(node.value)}"
 
     def _write_pre(self, node: Node) -> str:
         return f"#raw(block: true, {string(_breakable(node.value))})"
@@ -135,7 +132,7 @@ class _Writer:
 
     def _write_maths(self, node: Node) -> str:
         if (converted := maths(node.value)) is None:
-            self._manuscript.warn(f"Line {node.line}: A formula is shown as it was written.")
+            self._manuscript.warn_of_formula(node)
             return self._write_code(node)
         return f"#${converted}$" if node.tag == "maths" else f"#fitted($ {converted} $)"
 
@@ -178,15 +175,15 @@ class _Writer:
             label = finding.severity.capitalize()
             yield f"#list.item[#strong[{label}.] {_text(clip(str(finding), 600))}]"
         if more := len(audit.findings[MAX_LISTED_FINDINGS:]):
-            yield f"\nAnd {more:,} more, which #raw({string('workings audit')}) lists."
+            yield f"\nAnd {more:,} more, which #{_raw('workings audit')} lists."
         by_file: dict[str, list[int]] = {}
         for (evidence, _), index in self._rows.items():
             by_file.setdefault(evidence.file, []).append(index)
         for file, indexes in by_file.items():
-            yield f"\n#heading(level: 2, outlined: false, raw({string(_breakable(file))}))"
+            yield f"\n#heading(level: 2, outlined: false, {_raw(file)})"
             if history and (ran := self._numbers[indexes[0]].execution):
                 command = clip(shlex.join(history.state.executions[ran - 1].command), 300)
-                yield f"Written by execution {ran}: #raw({string(_breakable(command))})\n"
+                yield f"Written by execution {ran}: #{_raw(command)}\n"
             header = "([In the report], [Stored value], [Place], [Evidence])"
             cells = "".join(map(self._row, indexes))
             yield f"#ruled(58, {header}, columns: (auto, auto, 1fr, auto), align: left, {cells})"

@@ -140,8 +140,12 @@ class _Grammar:
         marks = ""
         while mark := self._accept("^", "_", "'"):
             marks += mark
-            if mark != "'":
-                self._atom() if self._next[1:] in (*_FONTS.split(), "text") else self._argument()
+            if mark == "'":
+                continue
+            if self._next[1:] in (*_FONTS.split(), "text"):
+                self._atom()
+            else:
+                self._argument()
         _require(re.fullmatch(r"_?'*\^?|'*\^?_", marks))
 
     def _argument(self) -> None:

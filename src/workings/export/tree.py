@@ -42,9 +42,13 @@ class Node:
             yield from child.walk()
 
     @property
+    def leaves(self) -> list["Node"]:
+        """The nodes whose values make up its text."""
+        return [node for node in self.walk() if node.tag in ("text", "code", "maths")]
+
+    @property
     def text(self) -> str:
-        shown = (node.value for node in self.walk() if node.tag in ("text", "code", "maths"))
-        return "".join(shown)
+        return "".join(leaf.value for leaf in self.leaves)
 
     @property
     def items(self) -> list["Node"]:
