@@ -159,6 +159,8 @@ def test_a_capability_that_the_host_lacks_costs_nothing(toy):
         ({"host_python": None}, "name that with --host-python"),
         ({"host_python": "/no/python"}, "--host-python /no/python does not run"),
         ({"host_path": "/no/checkout"}, "--host-path /no/checkout is no folder"),
+        ({"host": "~no-such-user.toml"}, "no host '~no-such-user.toml'"),
+        ({"host_path": "~no-such-user"}, "~no-such-user is no folder"),
         ({"model": None}, "needs a model"),
         ({"model": "anthropic:m"}, "speaks only the Chat Completions API"),
         ({"host": "evoscientist"}, "pip install evoscientist==0.3.8"),

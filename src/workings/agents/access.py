@@ -14,6 +14,17 @@ from workings.core.settings import AgentChoice
 from workings.metering import Proxy, Upstream
 from workings.sandbox import Sandbox
 
+ANTHROPIC_URL = "https://api.anthropic.com"
+OPENAI_URL = "https://api.openai.com/v1"
+TOKEN_VARIABLE = "WORKINGS_MODEL_TOKEN"
+
+
+def reaching_loopback(sandbox: Sandbox) -> Sandbox:
+    """The sandbox, in which a company's proxy does not stand between a CLI and ours."""
+    passed = sandbox.env.get("no_proxy") or sandbox.env.get("NO_PROXY")
+    direct = ",".join(filter(None, ("127.0.0.1", passed)))
+    return sandbox.plus(env={"no_proxy": direct, "NO_PROXY": direct})
+
 
 @dataclass(frozen=True)
 class Access:
@@ -42,10 +53,8 @@ class Access:
     def opened(self, call: Call, sandbox: Sandbox) -> Iterator[tuple[Sandbox, Proxy | Path]]:
         """The sandbox for one call, with a running proxy or the sign-in as it is seen inside."""
         if self.sign_in is None:
-            passed = sandbox.env.get("no_proxy") or sandbox.env.get("NO_PROXY")
-            direct = ",".join(filter(None, ("127.0.0.1", passed)))
             with Proxy(self.upstream, call.harness) as proxy:
-                yield sandbox.plus(env={"no_proxy": direct, "NO_PROXY": direct}), proxy
+                yield reaching_loopback(sandbox), proxy
         elif sandbox.confined:
             with lent(self.sign_in) as copy:
                 yield replace(sandbox, mounts={**sandbox.mounts, copy.parent: copy.parent}), copy

@@ -3,16 +3,15 @@
 import os
 from pathlib import Path
 
-from workings.agents.access import Access
+from workings.agents.access import ANTHROPIC_URL, Access
 from workings.agents.claude_stream import ClaudeStream
 from workings.agents.homes import alone_at_home
 from workings.agents.program import Program
-from workings.agents.protocol import Call, Metering, Reply
+from workings.agents.protocol import WEEK_SECONDS, Call, Metering, Reply
 from workings.agents.stream import continued, follow
 from workings.core.settings import AgentChoice
 from workings.metering import Proxy, Upstream
 
-_API = "https://api.anthropic.com"
 # The CLI sends each of these in its own way, so the token takes the place of the one that is set.
 KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
 # No sub-agents, whose calls the stream does not always show, and no web tools.
@@ -22,7 +21,7 @@ _FLAGS = (
     *("--permission-mode", "dontAsk", "--allowedTools", _TOOLS, "--tools", _TOOLS),
     *("--setting-sources", "", "--strict-mcp-config"),
 )
-_WEEK_MS = str(7 * 24 * 3600 * 1000)
+_WEEK_MS = str(WEEK_SECONDS * 1000)
 _ENV = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
@@ -52,7 +51,7 @@ class Claude:
         self._access = Access.find(
             choice,
             Upstream.chosen(
-                choice.model_copy(update={"key_variable": variable}), "ANTHROPIC", _API
+                choice.model_copy(update={"key_variable": variable}), "ANTHROPIC", ANTHROPIC_URL
             ),
             folder / ".credentials.json",
             "Set ANTHROPIC_API_KEY, or sign in with `claude auth login`. Where the sign-in is kept "

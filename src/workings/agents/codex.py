@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from workings.agents.access import Access
+from workings.agents.access import OPENAI_URL, TOKEN_VARIABLE, Access
 from workings.agents.codex_stream import HOME, CodexStream
+from workings.agents.endpoint import models
 from workings.agents.homes import alone_at_home
 from workings.agents.program import Program
 from workings.agents.protocol import Call, Metering, Reply
@@ -18,8 +19,6 @@ from workings.metering import Proxy, Tokens, Upstream
 from workings.sandbox import Sandbox, probe
 from workings.store.files import place, remove, vacate
 
-_API = "https://api.openai.com/v1"
-_TOKEN_VARIABLE = "WORKINGS_MODEL_TOKEN"
 _ABOUT_EFFORT = re.compile(r"effort|reasoning|thinking", re.I)
 _FEATURES_OFF = (
     *("apps", "plugins", "hooks", "goals", "image_generation", "shell_snapshot"),
@@ -38,7 +37,7 @@ _SETTINGS: Mapping[str, object] = {
     "agents.enabled": False,
     "analytics.enabled": False,
     "feedback.enabled": False,
-    "shell_environment_policy.exclude": [_TOKEN_VARIABLE],
+    "shell_environment_policy.exclude": [TOKEN_VARIABLE],
     "model_provider": "workings",
     **{f"features.{name}": False for name in _FEATURES_OFF},
 }
@@ -54,11 +53,11 @@ class Codex:
         )
         self._access = Access.find(
             choice,
-            Upstream.chosen(choice, "OPENAI", _API),
+            Upstream.chosen(choice, "OPENAI", OPENAI_URL),
             Path(os.environ.get("CODEX_HOME") or Path.home() / HOME, "auth.json"),
             "Set OPENAI_API_KEY, or sign in with `codex login`.",
         )
-        self._models = [model for model in (choice.model, choice.fallback_model) if model]
+        self._models = [model for model in models(choice) if model]
         self._totals: dict[str | None, Tokens] = {}
 
     @property
@@ -90,7 +89,7 @@ class Codex:
             if isinstance(way, Path):
                 link.symlink_to(way)
             env = {"CODEX_HOME": str(call.home / HOME)}
-            env |= {_TOKEN_VARIABLE: proxy.token} if proxy else {}
+            env |= {TOKEN_VARIABLE: proxy.token} if proxy else {}
             stream = CodexStream(call, self._access.upstream.prices, proxy, self._totals)
             try:
                 return follow(stream, sandbox.plus(env=env), command), stream.answered
@@ -100,11 +99,11 @@ class Codex:
     def _configuration(self, sandbox: Sandbox, proxy: Proxy | None) -> str:
         provider: dict[str, object] = {"request_max_retries": 0, "stream_max_retries": 0}
         if proxy:
-            provider |= {"name": "Workings", "base_url": proxy.url, "env_key": _TOKEN_VARIABLE}
+            provider |= {"name": "Workings", "base_url": proxy.url, "env_key": TOKEN_VARIABLE}
         else:
             provider |= {"name": "OpenAI", "requires_openai_auth": True}
             # Left alone, the CLI picks the address that suits the kind of sign-in.
-            if self._access.upstream.url != _API:
+            if self._access.upstream.url != OPENAI_URL:
                 provider["base_url"] = self._access.upstream.url
         settings = {
             **_SETTINGS,

@@ -5,20 +5,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self, get_args
 
-from workings.agents.access import Access
-from workings.agents.protocol import STOPPED, Call, Harness, Reply
+from workings.agents.access import ANTHROPIC_URL, OPENAI_URL, reaching_loopback
+from workings.agents.protocol import STOPPED, Call, Reply
 from workings.core.budget import Usage
 from workings.core.errors import WorkingsError
 from workings.core.settings import AgentChoice
-from workings.core.steps import Execution, Failure, Passing
+from workings.core.steps import Execution, Passing
 from workings.metering import Proxy, Upstream
 from workings.metering.reading import Api
 
-_OPENAI = "https://api.openai.com/v1"
 _PROVIDERS: dict[str, tuple[Api, str, str]] = {
-    "anthropic": ("messages", "ANTHROPIC", "https://api.anthropic.com"),
-    "openai": ("responses", "OPENAI", _OPENAI),
-    "openai-chat": ("chat", "OPENAI", _OPENAI),
+    "anthropic": ("messages", "ANTHROPIC", ANTHROPIC_URL),
+    "openai": ("responses", "OPENAI", OPENAI_URL),
+    "openai-chat": ("chat", "OPENAI", OPENAI_URL),
 }
 # Any other word before a colon is part of a server's own name for a model, as in `mistral:7b`.
 _SERVERS = ("ollama", "vllm", "openrouter")
@@ -28,12 +27,12 @@ _FINAL = (*get_args(Passing), "bad_key", "quota")
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`model` is the name that the provider knows. `variables` begins those that clients read."""
+    """`model` is the name that the provider knows. `prefix` begins its clients' variables."""
 
     api: Api
     model: str | None
     upstream: Upstream
-    variables: str
+    prefix: str
 
     @classmethod
     def find(cls, choice: AgentChoice, model: str | None) -> Self | None:
@@ -45,11 +44,11 @@ class Endpoint:
             provider, model = "openai-chat", name if provider in _SERVERS else model
         else:
             return None
-        api, variables, url = _PROVIDERS[provider]
-        upstream = Upstream.chosen(choice, variables, url)
+        api, prefix, url = _PROVIDERS[provider]
+        upstream = Upstream.chosen(choice, prefix, url)
         if not upstream.key and upstream.url == url:
-            raise WorkingsError(f"The {choice.agent} agent has no key. Set {variables}_API_KEY.")
-        return cls(api, model, upstream, variables)
+            raise WorkingsError(f"The {choice.agent} agent has no key. Set {prefix}_API_KEY.")
+        return cls(api, model, upstream, prefix)
 
     @classmethod
     def require(cls, choice: AgentChoice, model: str | None) -> Self:
@@ -64,14 +63,16 @@ class Endpoint:
     def priced(self) -> bool:
         return self.upstream.prices.knows(self.model)
 
+    @property
+    def inputs(self) -> list[str]:
+        """A server of the user's own may have a model that cannot see."""
+        return ["text"] if self.api == "chat" else ["text", "image"]
+
     @contextmanager
-    def opened(self, call: Call) -> Iterator["Line"]:
-        line = Line(call.harness)
-        guarded = replace(call, harness=line, model=self.model)
-        with Access(self.upstream, None).opened(guarded, call.sandbox) as (sandbox, proxy):
-            assert isinstance(proxy, Proxy)
-            line.call, line.proxy = replace(guarded, sandbox=sandbox), proxy
-            yield line
+    def opened(self, call: Call) -> Iterator["Guard"]:
+        guard = Guard(call, self)
+        with guard.proxy:
+            yield guard
 
 
 def models(choice: AgentChoice) -> list[str | None]:
@@ -79,18 +80,18 @@ def models(choice: AgentChoice) -> list[str | None]:
     return [choice.model, *filter(None, [choice.fallback_model])]
 
 
-class Line:
+class Guard:
     """A harness that also stops at the provider's first failure, which a CLI would retry.
 
     `call` is the call to give the agent, and `proxy` forwards nothing once it has stopped.
     """
 
-    call: Call
-    proxy: Proxy
-
-    def __init__(self, harness: Harness) -> None:
-        self._harness = harness
+    def __init__(self, call: Call, endpoint: Endpoint) -> None:
+        self._harness = call.harness
         self.answered = False
+        self.proxy = Proxy(endpoint.upstream, self)
+        sandbox = reaching_loopback(call.sandbox)
+        self.call = replace(call, harness=self, model=endpoint.model, sandbox=sandbox)
 
     def activity(self, text: str = "") -> None:
         self._harness.activity(text)
@@ -108,9 +109,8 @@ class Line:
 
     def explained(self, reply: Reply) -> Reply:
         """The reply with the true cause of its failure. A CLI rewords it, or even hides it."""
-        cause: Failure | None = self.proxy.failure
         if reply.failure and self._harness.stopped():
-            cause = STOPPED
-        return (
-            replace(reply, failure=cause) if cause and (reply.failure or self.stopped()) else reply
-        )
+            return replace(reply, failure=STOPPED)
+        if self.proxy.failure and (reply.failure or self.stopped()):
+            return replace(reply, failure=self.proxy.failure)
+        return reply

@@ -6,10 +6,11 @@ import time
 import uuid
 from pathlib import Path
 
-from workings.agents.endpoint import Endpoint, Line, models
+from workings.agents.access import TOKEN_VARIABLE
+from workings.agents.endpoint import Endpoint, Guard, models
 from workings.agents.homes import alone_at_home
 from workings.agents.program import Program
-from workings.agents.protocol import MAX_REPLY_BYTES, STOPPED, Call, Metering, Reply
+from workings.agents.protocol import MAX_REPLY_BYTES, STOPPED, WEEK_SECONDS, Call, Metering, Reply
 from workings.agents.stream import LINGER_SECONDS, continued
 from workings.agents.transcript import Complaints, keep
 from workings.core.budget import Usage
@@ -21,13 +22,11 @@ from workings.sandbox import by_line, program_paths, run
 from workings.store.files import place
 
 _FOLDER = ".openclaw"
-_TOKEN_VARIABLE = "WORKINGS_MODEL_TOKEN"
 _APIS = {
     "chat": "openai-completions",
     "messages": "anthropic-messages",
     "responses": "openai-responses",
 }
-_WEEK = 7 * 24 * 3600
 _ENV = {
     "OPENCLAW_OFFLINE": "1",
     "OPENCLAW_NO_AUTO_UPDATE": "1",
@@ -64,37 +63,37 @@ class OpenClaw:
 
     def _attempt(self, call: Call) -> tuple[Reply, bool]:
         endpoint = Endpoint.require(self._choice, call.model)
-        session = call.conversation or str(uuid.uuid4())
-        with endpoint.opened(call) as line:
+        conversation = call.conversation or str(uuid.uuid4())
+        with endpoint.opened(call) as guard:
             # The agent's shell can write this folder, so its settings are laid down afresh.
-            place(call.home, f"{_FOLDER}/openclaw.json", json.dumps(_settings(endpoint, line)))
+            place(call.home, f"{_FOLDER}/openclaw.json", json.dumps(_settings(endpoint, guard)))
             place(call.home, f"{_FOLDER}/prompt.md", call.prompt)
-            reply = line.explained(self._run(line, session))
-        if not reply.failure and not line.answered:
-            line.spend(Usage(cost_usd=None), endpoint.model)  # It found a way round the proxy.
-        kept = session if line.answered else call.conversation
-        return Reply(reply.text, reply.failure, kept), line.answered
+            reply = guard.explained(self._run(guard, conversation))
+        if not reply.failure and not guard.answered:
+            guard.spend(Usage(cost_usd=None), endpoint.model)  # It found a way round the proxy.
+        kept = conversation if guard.answered else call.conversation
+        return Reply(reply.text, reply.failure, kept), guard.answered
 
-    def _run(self, line: Line, session: str) -> Reply:
-        call, state = line.call, line.call.home / _FOLDER
+    def _run(self, guard: Guard, conversation: str) -> Reply:
+        call, state = guard.call, guard.call.home / _FOLDER
         command = [*self._program.command, "agent", "--local", "--json", "--timeout", "0"]
-        command += ["--session-id", session, "--message-file", str(state / "prompt.md")]
-        env = {**_ENV, "OPENCLAW_STATE_DIR": str(state), _TOKEN_VARIABLE: line.proxy.token}
+        command += ["--session-id", conversation, "--message-file", str(state / "prompt.md")]
+        env = {**_ENV, "OPENCLAW_STATE_DIR": str(state), TOKEN_VARIABLE: guard.proxy.token}
         output, complaints = _Output(), Complaints()
         call.harness.activity("OpenClaw is starting, which can take a minute.")
         code = run(
             self._program.inside(call.sandbox).plus(env=env),
             command,
-            stdout=by_line(lambda text: output.take(keep(call, line.proxy, text))),
-            stderr=by_line(lambda text: complaints.add(keep(call, line.proxy, text))),
-            stop=lambda: line.stopped() or output.lingers,
+            stdout=by_line(lambda line: output.take(keep(call, guard.proxy, line))),
+            stderr=by_line(lambda line: complaints.add(keep(call, guard.proxy, line))),
+            stop=lambda: guard.stopped() or output.lingers,
         )
         if output.result:
             return _reply(output.result)
         if code is None:
             return Reply(failure=STOPPED)
         message = f"the agent exited with status {code} and gave no result"
-        return Reply(failure=complaints.explain("crash" if line.proxy.calls else "setup", message))
+        return Reply(failure=complaints.explain("crash" if guard.proxy.calls else "setup", message))
 
 
 class _Output:
@@ -132,22 +131,19 @@ def _reply(result: Fields) -> Reply:
     return Reply(str(meta.get("finalAssistantVisibleText") or last.get("text") or ""))
 
 
-def _settings(endpoint: Endpoint, line: Line) -> Fields:
-    model: Fields = {"id": endpoint.model, "name": endpoint.model}
-    # A server of the user's own may have a model that cannot see.
-    model["input"] = ["text"] if endpoint.api == "chat" else ["text", "image"]
+def _settings(endpoint: Endpoint, guard: Guard) -> Fields:
     provider = {
-        "baseUrl": line.proxy.url,
-        "apiKey": f"${{{_TOKEN_VARIABLE}}}",
+        "baseUrl": guard.proxy.url,
+        "apiKey": f"${{{TOKEN_VARIABLE}}}",
         "api": _APIS[endpoint.api],
-        "timeoutSeconds": _WEEK,
-        "models": [model],
+        "timeoutSeconds": WEEK_SECONDS,
+        "models": [{"id": endpoint.model, "name": endpoint.model, "input": endpoint.inputs}],
     }
     return {
         "models": {"catalogRefresh": {"enabled": False}, "providers": {"workings": provider}},
         "agents": {
             "defaults": {
-                "workspace": str(line.call.workspace),
+                "workspace": str(guard.call.workspace),
                 "skipBootstrap": True,
                 "skills": [],
                 "model": {"primary": f"workings/{endpoint.model}"},
@@ -159,8 +155,8 @@ def _settings(endpoint: Endpoint, line: Line) -> Fields:
             "toolSearch": False,
             "exec": {
                 "mode": "full",
-                "timeoutSeconds": _WEEK,
-                "pathPrepend": line.call.sandbox.env["PATH"].split(":")[:1],
+                "timeoutSeconds": WEEK_SECONDS,
+                "pathPrepend": guard.call.sandbox.env["PATH"].split(":")[:1],
             },
         },
         "plugins": {"enabled": False},

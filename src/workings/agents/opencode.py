@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from workings.agents.endpoint import Endpoint
+from workings.agents.protocol import WEEK_SECONDS
 from workings.metering import Proxy
 from workings.sandbox import Sandbox
 from workings.store.files import place, remove, vacate
@@ -21,7 +22,6 @@ _OFF = (
     "PROJECT_CONFIG",  # The agent could otherwise leave itself plugins in the workspace.
 )
 _DENIED = ("question", "webfetch", "websearch", "codesearch")
-_WEEK_MS = 7 * 24 * 3600 * 1000
 
 
 def environment(
@@ -38,7 +38,7 @@ def environment(
     }
     return {
         f"{prefix}_CONFIG_CONTENT": json.dumps(whole),
-        f"{prefix}_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": str(_WEEK_MS),
+        f"{prefix}_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": str(WEEK_SECONDS * 1000),
         **{f"{prefix}_DISABLE_{name}": "1" for name in _OFF},
     }
 
@@ -57,10 +57,8 @@ def configured(sandbox: Sandbox, settings: Mapping[str, object]) -> Sandbox:
 def through(endpoint: Endpoint, proxy: Proxy) -> dict[str, object]:
     """Settings whose only model is the one behind the proxy."""
     name = f"{PROVIDER}/{endpoint.model}"
-    # A server of the user's own may have a model that cannot see.
-    inputs = ["text"] if endpoint.api == "chat" else ["text", "image"]
-    model = {"tool_call": True, "modalities": {"input": inputs, "output": ["text"]}}
-    url = proxy.url + "/v1" * (endpoint.api == "messages")
+    model = {"tool_call": True, "modalities": {"input": endpoint.inputs, "output": ["text"]}}
+    url = f"{proxy.url}/v1" if endpoint.api == "messages" else proxy.url
     provider = {
         "npm": _LIBRARIES[endpoint.api],
         "options": {"baseURL": url, "apiKey": proxy.token, "timeout": False},

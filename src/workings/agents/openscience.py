@@ -22,7 +22,7 @@ _REMOTE_TOOLS = (
     *("research_search", "atlas", "atlas_write"),
     *("remote_compute", "provider_compute", "compute_job", "modal"),
 )
-_SESSION = re.compile(r"ses_\w+")
+_CONVERSATION = re.compile(r"ses_\w+")
 
 
 class OpenScience:
@@ -40,7 +40,7 @@ class OpenScience:
 
     @alone_at_home
     def work(self, call: Call) -> Reply:
-        return continued(call, self._attempt, _SESSION)
+        return continued(call, self._attempt, _CONVERSATION)
 
     def _attempt(self, call: Call) -> tuple[Reply, bool]:
         endpoint = Endpoint.require(self._choice, call.model)
@@ -50,14 +50,14 @@ class OpenScience:
         )
         # Its own sandbox adds nothing inside ours. Only this file can turn that off.
         place(call.home, f"{_FOLDER}/openscience.json", '{"sandbox": {"enabled": false}}')
-        with endpoint.opened(call) as line:
-            sandbox = self._program.inside(line.call.sandbox)
-            settings = opencode.through(endpoint, line.proxy)
+        with endpoint.opened(call) as guard:
+            sandbox = self._program.inside(guard.call.sandbox)
+            settings = opencode.through(endpoint, guard.proxy)
             env = opencode.environment("OPENSCIENCE", settings, _REMOTE_TOOLS)
             env["OPENSCIENCE_CONFIG_DIR"] = str(call.home / _FOLDER)
             env["OPENSCIENCE_SKIP_ENVIRONMENT_BOOTSTRAP"] = "1"
-            stream = _Events(line.call, endpoint.upstream.prices, line.proxy)
-            return line.explained(follow(stream, sandbox.plus(env=env), command)), stream.answered
+            stream = _Events(guard.call, endpoint.upstream.prices, guard.proxy)
+            return guard.explained(follow(stream, sandbox.plus(env=env), command)), stream.answered
 
 
 class _Events(Stream):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
 from workings.sandbox import Sandbox, program_paths
 
 # Inside the sandbox these name the run's environment, not a version manager's shim.
@@ -32,7 +33,7 @@ def anchor(line: str) -> str:
 
 
 def _absolute(word: str) -> str:
-    path = os.path.expanduser(word)  # noqa: PTH111
+    path = typed_path(word)
     return os.path.abspath(path) if os.path.isfile(path) else word  # noqa: PTH100, PTH113
 
 

@@ -1,12 +1,11 @@
 """A host as an agent: one worker a call, in the call's sandbox and behind the metering proxy."""
 
-import shlex
 from dataclasses import replace
 
 from pydantic import JsonValue
 
 from workings.agents import Call, Metering, Reply
-from workings.agents.endpoint import Endpoint, Line, models
+from workings.agents.endpoint import Endpoint, Guard, models
 from workings.agents.program import Program
 from workings.agents.transcript import keep
 from workings.core.errors import WorkingsError
@@ -16,6 +15,7 @@ from workings.core.text import clip, printable
 from workings.hosts.artifacts import Artifacts
 from workings.hosts.bridge import Bridge
 from workings.sandbox import Sandbox
+from workings.sandbox.programs import place_launcher
 from workings.store import place, read_text
 
 _APIS = {"chat": "Chat Completions", "responses": "Responses", "messages": "Messages"}
@@ -81,26 +81,24 @@ class Host:
         sandbox = call.sandbox
         for name, program in self._programs.items():
             sandbox = program.inside(sandbox)
-            script = f'#!/bin/sh\nexec {shlex.join(program.command)} "$@"\n'
-            place(call.home, f"{_PROGRAMS}/{name}", script)
-            (call.home / _PROGRAMS / name).chmod(0o755)
+            place_launcher(call.home, f"{_PROGRAMS}/{name}", program.command)
         return sandbox.plus(env={"PATH": f"{call.home / _PROGRAMS}:{sandbox.env['PATH']}"})
 
     def _invoke(self, bridge: Bridge, call: Call) -> Reply:
         endpoint = self._endpoint(call.model)
-        with endpoint.opened(call) as line:
-            return self._ask(bridge, line, endpoint)
+        with endpoint.opened(call) as guard:
+            return guard.explained(self._ask(bridge, guard, endpoint))
 
-    def _ask(self, bridge: Bridge, line: Line, endpoint: Endpoint) -> Reply:
-        call, proxy = line.call, line.proxy
+    def _ask(self, bridge: Bridge, guard: Guard, endpoint: Endpoint) -> Reply:
+        call, proxy = guard.call, guard.proxy
 
         def show(said: str) -> str:
-            line.activity(said := keep(call, proxy, said))
+            guard.activity(said := keep(call, proxy, said))
             return said
 
         def stop() -> bool:
             # Some hosts would ask for ever for a model that does not exist.
-            return line.stopped() or (proxy.failure is not None and proxy.failure.kind == "setup")
+            return guard.stopped() or (proxy.failure is not None and proxy.failure.kind == "setup")
 
         url = proxy.url if endpoint.api == "messages" else f"{proxy.url}/v1"
         request: dict[str, JsonValue] = {
@@ -111,6 +109,6 @@ class Host:
         }
         answer = bridge.ask(call.sandbox, "invoke", request, show, stop)
         if isinstance(answer, Failure):
-            return line.explained(Reply(failure=answer))
+            return Reply(failure=answer)
         # Hosts swallow a provider's error and return as if they had finished.
-        return line.explained(Reply(str(answer.get("text") or ""), proxy.failure))
+        return Reply(str(answer.get("text") or ""), proxy.failure)

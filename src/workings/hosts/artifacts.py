@@ -19,6 +19,7 @@ from workings.store.files import MAX_TEXT_BYTES, atomic, vacate
 
 CONVERSION_SECONDS = 60
 _LINK = re.compile(r"(?<=\]\()[^\s()#]{1,1000}(?=[\s)#])")
+_WITHOUT_WILDCARD = re.compile(r"[^*?]+")
 _FILTER = Path(__file__).resolve().with_name("paper.lua")
 
 
@@ -67,7 +68,7 @@ class Artifacts:
     def _moves(self) -> dict[str, str]:
         moves: dict[str, str] = {}
         for pattern, to in self._rules.items():
-            fixed = len([*takewhile(re.compile(r"[^*?]+").fullmatch, pattern.split("/")[:-1])])
+            fixed = len([*takewhile(_WITHOUT_WILDCARD.fullmatch, pattern.split("/")[:-1])])
             for path in self._files(pattern):
                 below = "/".join(path.split("/")[fixed:])
                 moves.setdefault(path, to + below if to.endswith("/") else to)

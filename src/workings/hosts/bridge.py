@@ -15,6 +15,7 @@ from pydantic import AfterValidator, Field, JsonValue, ValidationError
 from workings.agents import STOPPED
 from workings.agents.transcript import Complaints
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
 from workings.core.record import Record, explain
 from workings.core.settings import Settings
 from workings.core.steps import Failure
@@ -68,11 +69,8 @@ class Bridge:
                 f"The host {name} runs in its own Python. Install it in a virtual environment, "
                 "and name that with --host-python, such as hostenv/bin/python."
             )
-        try:
-            python = find_python(settings.host_python)
-        except WorkingsError as error:
-            raise WorkingsError(str(error).replace("--python", "--host-python", 1)) from None
-        checkout = Path(settings.host_path).expanduser().resolve() if settings.host_path else None
+        python = find_python(settings.host_python, "--host-python")
+        checkout = typed_path(settings.host_path).resolve() if settings.host_path else None
         if checkout and not checkout.is_dir():
             raise WorkingsError(f"--host-path {checkout} is no folder. Name the host's checkout.")
         paths = (*program_paths(python.executable), *python.search_path, checkout)
@@ -147,7 +145,7 @@ class Bridge:
 def _script(host: str) -> Path:
     if host in _SHIPPED:
         return _SHIPPED[host]
-    path = Path(host).expanduser()
+    path = typed_path(host)
     if not path.is_file():
         known = ", ".join(["workings", *_SHIPPED])
         raise WorkingsError(f"There is no host {host!r}. Use {known}, or a TOML file's path.")

@@ -52,17 +52,18 @@ class Sandbox:
 
 def _layers(sandbox: Sandbox) -> list[tuple[Path, str]]:
     """Each path with its access, outermost first."""
-    access = {path: "hidden" for path in sandbox.hidden if path != Path("/")}
-    access |= {path: "read" for path in sandbox.readable if not _is_system(path, sandbox.hidden)}
+    hidden = [path for path in sandbox.hidden if path != Path("/")]
+    access = dict.fromkeys(hidden, "hidden")
+    access |= {path: "read" for path in sandbox.readable if not _is_system(path, hidden)}
     access |= dict.fromkeys(sandbox.writable, "write")
     present = [(path, how) for path, how in access.items() if os.path.exists(path)]  # noqa: PTH110
     return sorted(present, key=lambda layer: len(layer[0].parts))
 
 
-def _is_system(path: Path, hidden: tuple[Path, ...]) -> bool:
+def _is_system(path: Path, hidden: Iterable[Path]) -> bool:
     """Whether a path is visible anyway. Binding one twice fails where it is a link."""
     inside = path.is_relative_to
-    return any(map(inside, _SYSTEM)) and not any(inside(top) for top in hidden if top.parent != top)
+    return any(map(inside, _SYSTEM)) and not any(map(inside, hidden))
 
 
 def _bubblewrap_options(sandbox: Sandbox) -> Iterator[str]:

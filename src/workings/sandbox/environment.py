@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from workings.core.errors import WorkingsError
 from workings.core.layout import SUPPLIED
 from workings.core.state import State
 from workings.sandbox.confine import Sandbox
-from workings.sandbox.programs import program_paths
+from workings.sandbox.programs import place_launcher, program_paths
 from workings.store import RunFolder, place
 
 _SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/cuda/bin:/opt/homebrew/bin"
@@ -46,7 +45,7 @@ class Python(NamedTuple):
     search_path: list[Path]
 
 
-def find_python(chosen: str | None) -> Python:
+def find_python(chosen: str | None, flag: str = "--python") -> Python:
     """The Python that experiments build on: the user's own, or else ours."""
     if chosen is None:
         executable, search_path = sys.executable, [p for p in sys.path if p.endswith("-packages")]
@@ -58,7 +57,7 @@ def find_python(chosen: str | None) -> Python:
             executable, version, search_path = json.loads(said.stdout)
         except (OSError, subprocess.SubprocessError, ValueError):
             raise WorkingsError(
-                f"--python {chosen} does not run as a Python. Name an interpreter, "
+                f"{flag} {chosen} does not run as a Python. Name an interpreter, "
                 "such as .venv/bin/python."
             ) from None
     folders = [Path(entry) for entry in search_path if entry and Path(entry).is_dir()]
@@ -81,11 +80,10 @@ def prepare_environment(env: Path, chosen: str | None) -> None:
         f"lib/python{python.version}/site-packages/~inherited.pth",
         "".join(f"import site; site.addsitedir({site!a})\n" for site in sites),
     )
-    ours = shlex.quote(sys.executable)
-    pip = f"{ours} -P -m pip --python {shlex.quote(str(env / 'bin/python'))}"
-    for name, command in {"workings": f"{ours} -P -m workings", "pip": pip, "pip3": pip}.items():
-        place(env, f"bin/{name}", f'#!/bin/sh\nexec {command} "$@"\n')
-        (env / "bin" / name).chmod(0o755)
+    ours = [sys.executable, "-P", "-m"]
+    place_launcher(env, "bin/workings", [*ours, "workings"])
+    for name in ("pip", "pip3"):
+        place_launcher(env, f"bin/{name}", [*ours, "pip", "--python", str(env / "bin/python")])
     for name in ("python", "python3"):
         (env / "bin" / name).unlink(missing_ok=True)
         (env / "bin" / name).symlink_to(real)

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -67,7 +67,7 @@ class Executor:
             self.record(ExecutionStarted(execution=execution))
             started = time.monotonic()
             sandbox = replace(self.sandbox, cwd=workspace / cwd).plus(env={INSIDE_VARIABLE: "1"})
-            with _Log(self.folder.execution_log(execution.index)) as log:
+            with closing(_Log(self.folder.execution_log(execution.index))) as log:
                 out, err = log.tee(stdout), log.tee(stderr)
                 if slurm:
                     job, code = self._on_slurm(sandbox, command, execution.index, out, err, stop)
@@ -129,10 +129,7 @@ class _Log:
         self._file = path.open("wb", buffering=0)
         self.tail = b""
 
-    def __enter__(self) -> "_Log":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._file.close()
 
     def tee(self, output: Output) -> Output:

@@ -1,11 +1,14 @@
 """The files that a program needs in order to run, and no more of the user's home than that."""
 
 import os
+import shlex
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
+
+from workings.store.files import atomic, vacate
 
 _MAX_LINKS = 20
 
@@ -21,6 +24,12 @@ def own_paths() -> tuple[Path, ...]:
     package = Path(__file__).resolve().parents[1]
     libraries = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
     return _outermost({package, *libraries, *program_paths(Path(sys.executable))})
+
+
+def place_launcher(root: Path, relative: str, command: Sequence[str]) -> None:
+    """Writes a script under the root that runs the command with the script's own arguments."""
+    with atomic(vacate(root, relative), 0o755) as script:
+        script.write(os.fsencode(f'#!/bin/sh\nexec {shlex.join(command)} "$@"\n'))
 
 
 def _outermost(paths: set[Path]) -> tuple[Path, ...]:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from workings.agents import opencode
+from workings.agents.access import TOKEN_VARIABLE
 from workings.agents.acp.channel import connect
 from workings.agents.acp.turn import HELLO, VERSION, Turn
 from workings.agents.endpoint import Endpoint, models
@@ -43,6 +44,7 @@ class Acp:
         self.priced = bool(endpoints) and all(endpoint.priced for endpoint in endpoints)
 
     def _endpoint(self, model: str | None) -> Endpoint:
+        """Given an address, the agent may name the model itself, which `require` refuses."""
         return Endpoint.find(self._choice, model) or Endpoint.require(self._choice, model)
 
     @alone_at_home
@@ -50,16 +52,16 @@ class Acp:
         if self.metering == "none":
             return self._turn(call, None, {"model": call.model, "small_model": call.model})
         endpoint = self._endpoint(call.model)
-        with endpoint.opened(call) as line:
-            call, proxy = line.call, line.proxy
+        with endpoint.opened(call) as guard:
+            call, proxy = guard.call, guard.proxy
             if self._is_opencode:
                 call = replace(call, model=f"{opencode.PROVIDER}/{call.model}")
             else:
                 usual = {"BASE_URL": proxy.url, "API_KEY": proxy.token, "MODEL": call.model}
-                env = {f"{endpoint.variables}_{name}": v for name, v in usual.items() if v}
-                env |= {"WORKINGS_MODEL_URL": proxy.url, "WORKINGS_MODEL_TOKEN": proxy.token}
+                env = {f"{endpoint.prefix}_{name}": v for name, v in usual.items() if v}
+                env |= {"WORKINGS_MODEL_URL": proxy.url, TOKEN_VARIABLE: proxy.token}
                 call = replace(call, sandbox=call.sandbox.plus(env=env))
-            return line.explained(self._turn(call, proxy, opencode.through(endpoint, proxy)))
+            return guard.explained(self._turn(call, proxy, opencode.through(endpoint, proxy)))
 
     def introduce(self, sandbox: Sandbox, seconds: float) -> str | None:
         """The agent's name and version, from a greeting that opens no session."""

@@ -19,7 +19,7 @@ from pydantic_ai.usage import RequestUsage
 from workings.agents.api.providers import direct, proxied, without_secrets
 from workings.agents.api.tools import TOOLS
 from workings.agents.endpoint import Endpoint
-from workings.agents.protocol import STOPPED, Call
+from workings.agents.protocol import STOPPED, WEEK_SECONDS, Call
 from workings.agents.transcript import keep
 from workings.core.settings import AgentChoice
 from workings.core.steps import Failure, FailureKind
@@ -30,7 +30,7 @@ _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 0.5
 _PROGRESS_SECONDS = 15
 # Retries and the limit on silence are the engine's.
-_SETTINGS = ModelSettings(max_retries=0, timeout=7 * 24 * 3600, cache=True)
+_SETTINGS = ModelSettings(max_retries=0, timeout=WEEK_SECONDS, cache=True)
 _KINDS: dict[type[Exception], FailureKind] = {
     exceptions.ModelContextWindowExceededError: "overflow",
     exceptions.ModelQuotaExceededError: "quota",
@@ -61,11 +61,12 @@ class Client:
             if self.call.harness.stopped() and not wait([answer], _GRACE_SECONDS).done:
                 answer.cancel()
                 return STOPPED
-        if (error := answer.exception()) is None:
-            return (self.proxy and self.proxy.failure) or answer.result()
-        if self.call.harness.stopped():
+        error = answer.exception()
+        if error and self.call.harness.stopped():
             return STOPPED
-        return (self.proxy and self.proxy.failure) or self._classify(error)
+        if self.proxy and self.proxy.failure:
+            return self.proxy.failure
+        return self._classify(error) if error else answer.result()
 
     async def _stream(self, messages: Sequence[ModelMessage], tools: bool) -> ModelResponse:
         offered = [

@@ -2,7 +2,6 @@
 
 import sys
 from abc import abstractmethod
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
@@ -158,14 +157,16 @@ def _bash(
         call.harness.activity()
         output.add(piece)
 
-    command: Sequence[str] = ["bash", "-c", f"exec 2>&1; {script}", "bash", *arguments]
+    command = ["bash", "-c", f"exec 2>&1; {script}", "bash", *arguments]
     given = stdin.encode(errors="replace")
     stop = call.harness.stopped
     return run(call.sandbox, command, stdin=given, stdout=take, stderr=take, stop=stop), output
 
 
 def _said(code: int | None, output: _Output) -> Result:
-    ending = (
-        "[stopped before it finished]" if code is None else f"[exit status {code}]" * bool(code)
-    )
-    return Result("\n".join(filter(None, (str(output), ending))) or "[no output]")
+    lines = [text] if (text := str(output)) else []
+    if code is None:
+        lines.append("[stopped before it finished]")
+    elif code:
+        lines.append(f"[exit status {code}]")
+    return Result("\n".join(lines) or "[no output]")
