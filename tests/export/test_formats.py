@@ -148,3 +148,8 @@ def test_real_reports_lose_no_formula_or_figure(shared, tmp_path):
         done = exported(source, tmp_path / "a.pdf")
         assert done.warnings == ()
         assert pdf_pictures(done.path) == (source / "report/report.md").read_text().count("![")
+
+
+def test_a_name_that_begins_with_a_tilde_is_a_name(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert exported(study.root, "~draft.html").path == tmp_path / "~draft.html"

@@ -12,10 +12,10 @@ from workings.bench.scores import SCORE, read_score
 from workings.core.budget import Usage
 from workings.core.errors import WorkingsError
 from workings.core.record import Record
-from workings.core.state import State, fold
+from workings.core.state import State
 from workings.core.text import printable
 from workings.routing import FINISH
-from workings.store import RunFolder, read_events
+from workings.store import RunFolder
 from workings.store.files import atomic
 
 FORMAT = 1
@@ -70,7 +70,7 @@ def refresh(root: Path, *, rebuild: bool = False) -> tuple[list[Archived], list[
             stamp = _stamp(run)
             if name in known and known[name].stamp == stamp:
                 entries.append(known[name])
-            elif (state := fold(read_events(run.journal))).ended:
+            elif (state := run.read_state()).ended:
                 entries.append(_entry(run, state, name, stamp))
         except (WorkingsError, OSError) as error:
             unreadable.append(printable(str(error)))

@@ -14,8 +14,8 @@ from workings.core.budget import Usage
 from workings.core.errors import WorkingsError
 from workings.core.record import Record
 from workings.core.settings import Isolation
-from workings.core.state import State, fold
-from workings.store import is_live, read_events
+from workings.core.state import State
+from workings.store import is_live
 
 CellState = Literal[
     "pending", "running", "interrupted", "unavailable", "failed", "unjudged", "unscored", "scored"
@@ -65,7 +65,7 @@ def cell_status(cell: Cell, grid: Grid) -> CellStatus:
         waiting: CellState = "running" if working else "failed" if problem else "pending"
         return CellStatus(state=waiting, charged_usd=0, owed_usd=run_cap + judge_cap, **known)
     try:
-        state = fold(read_events(cell.run.journal))
+        state = cell.run.read_state()
         score = read_score(cell.run, state)
     except WorkingsError as error:
         known["problem"] = str(error)

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from workings.bench.cells import has_worker
 from workings.bench.grid import Cell, Grid
 from workings.bench.worker import work
-from workings.core.errors import WorkingsError
+from workings.core.errors import WorkingsError, how_to_install
 from workings.sandbox import slurm
 
 PRELOADED = (__name__, "workings.profiling.folder", "workings.auditing.examination", "jinja2")
@@ -92,9 +92,7 @@ class Slurm:
 
     def __init__(self, grid: Grid) -> None:
         if not find_spec("submitit"):
-            raise WorkingsError(
-                'Slurm needs an extra. In the Workings folder: pip install ".[slurm]"'
-            )
+            raise WorkingsError(f"Slurm needs an extra. {how_to_install('slurm')}")
         if not shutil.which("sbatch") or slurm.queued() is None:
             raise WorkingsError(
                 "Slurm does not answer here. Go where `squeue` works, or use --executor local."

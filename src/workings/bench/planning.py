@@ -17,6 +17,7 @@ from workings.bench.comparison import MOST_ARMS, MOST_CELLS
 from workings.bench.grid import CONTROL, Arm, Grid, GridFolder, Judging, Source, model_of, slug
 from workings.core.budget import Limits
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
 from workings.core.record import explain
 from workings.core.settings import AgentChoice, Settings
 from workings.core.text import clip
@@ -123,7 +124,7 @@ def _given(fields: Mapping[str, object]) -> dict[str, Any]:
 def _source(wish: Wish, earlier: Grid | None) -> Source:
     fields = (earlier.source.model_dump() if earlier else {}) | _given(wish.source)
     if wish.checkout:
-        checkout = wish.checkout.expanduser().resolve()
+        checkout = typed_path(wish.checkout).resolve()
         fields |= {"benchmark": recognise(checkout), "checkout": str(checkout)}
     elif earlier is None:
         raise WorkingsError("A new grid needs the folder of a benchmark's checkout.")
@@ -217,7 +218,7 @@ def _parse_arm(text: str, common: Settings) -> tuple[str, Settings]:
     label = [value for key, value in changes.items() if key in ("agent", "host", "rigor")]
     name = changes.pop("name", "-".join([own, *label]))
     base, mark, variants = recipe.partition(".toml")
-    recipe = f"{Path(base + mark).expanduser().absolute()}{variants}" if mark else recipe
+    recipe = f"{typed_path(base + mark).absolute()}{variants}" if mark else recipe
     # Another agent would otherwise start without the model, its address and its price.
     model = common.model_dump(include=_MODEL)
     if recipe == CONTROL:

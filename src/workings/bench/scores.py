@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from workings.bench.grid import FORMAT, read_stored
+from workings.core.amounts import plural
 from workings.core.budget import Usage
 from workings.core.record import Record
 from workings.core.state import State
@@ -43,7 +44,7 @@ class Method(Record):
             return "the checkout's evaluator"
         whose = "Workings' prompts" if self.scorer == "workings" else "the checkout's scorer"
         images = f", {self.images} images" if self.images else ""
-        return f"{self.judge} with {whose} ({self.draws} draw{'s' * (self.draws > 1)}{images})"
+        return f"{self.judge} with {whose} ({plural(self.draws, 'draw')}{images})"
 
 
 class Score(Record):

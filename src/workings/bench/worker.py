@@ -18,10 +18,10 @@ from workings.bench.judge import Judge
 from workings.bench.scores import SCORE, Draw, Method, Score, UnscoredError, read_score
 from workings.core.errors import WorkingsError
 from workings.core.events import Event, StepFinished
-from workings.core.state import State, fold
+from workings.core.state import State
 from workings.core.text import clip, printable
 from workings.engine.watcher import Watcher
-from workings.store import place, read_events
+from workings.store import place
 from workings.store.files import remove
 
 _REPUBLISH_SECONDS = 4.0
@@ -124,7 +124,7 @@ def _run(cell: Cell, grid: Grid, watcher: Watcher) -> State:
         own = {"block": (*settings.block, *staged.block), "hide": grid.settings.hide}
         settings = settings.model_copy(update=own)
         start_watched(staged.task, cell.run.root, settings, watcher, staged.checks)
-    return fold(read_events(cell.run.journal))
+    return cell.run.read_state()
 
 
 def _draws(benchmark: Benchmark, work: Work, method: Method, judge: Judge) -> list[Draw]:

@@ -11,6 +11,7 @@ from workings.auditing import Study
 from workings.auditing.page import render_page
 from workings.core.errors import WorkingsError
 from workings.core.layout import REPORT, SUPPLIED
+from workings.core.paths import typed_path
 from workings.core.record import Record
 from workings.core.text import printable
 from workings.export.bundle import write_bundle
@@ -57,7 +58,7 @@ class Exported(Record):
 
 def export(study: Study, format: str | None, out: str | Path, options: Options) -> Exported:
     """With no format, the ending of `out` decides."""
-    path = Path(os.path.abspath(Path(out).expanduser()))  # noqa: PTH100 (a link stays itself)
+    path = Path(os.path.abspath(typed_path(out)))  # noqa: PTH100 (a link stays itself)
     format = _chosen(format, path)
     for name, owner in _FLAGS.items():
         if getattr(options, name) and owner != format:

@@ -8,6 +8,7 @@ from itertools import groupby
 from workings.auditing import Audit, Examination, GradedNumber, Study
 from workings.core.errors import WorkingsError
 from workings.core.text import clip
+from workings.core.verdicts import errors_first
 from workings.export.diagram import with_diagrams
 from workings.export.figures import Figures
 from workings.export.tree import HEADINGS, Node, read_tree
@@ -39,7 +40,7 @@ class Manuscript:
         audit = self.examination.conclude(self.history.recorded_replay())
         stopped, kinds = self.history.state.stopped, {f.kind for f in audit.findings}
         more = [f for f in (stopped.findings if stopped else ()) if f.kind not in kinds]
-        findings = sorted((*audit.findings, *more), key=lambda f: f.severity != "error")
+        findings = errors_first((*audit.findings, *more))
         return audit.model_copy(update={"findings": tuple(findings)})
 
     def warn(self, warning: str) -> None:

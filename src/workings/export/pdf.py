@@ -12,7 +12,7 @@ from workings.auditing.numbers import Evidence
 from workings.auditing.page import without_tex
 from workings.auditing.page.marks import is_doubted
 from workings.auditing.summary import headline, overview
-from workings.core.errors import WorkingsError
+from workings.core.errors import WorkingsError, how_to_install
 from workings.core.text import clip, printable
 from workings.export.fonts import choose_fonts, shipped_fonts
 from workings.export.manuscript import INCOMPLETE, Manuscript, absence
@@ -27,7 +27,7 @@ _UNBREAKABLE = re.compile(r"\S{32}(?=\S{8})")
 
 def render_pdf(manuscript: Manuscript) -> bytes:
     if not find_spec("typst"):
-        raise WorkingsError('A PDF needs an extra. In the Workings folder: pip install ".[pdf]"')
+        raise WorkingsError(f"A PDF needs an extra. {how_to_install('pdf')}")
     import typst
 
     source = _Writer(manuscript).document()

@@ -8,8 +8,7 @@ from html import unescape
 from markdown_it.token import Token
 
 from workings.auditing import GradedNumber
-from workings.auditing.document import IMG, Document
-from workings.auditing.numbers import parser
+from workings.auditing.document import IMG, Document, image_address, parser
 from workings.auditing.page.marks import ENCODED_MARK, MARK, marked_index, with_marks
 from workings.auditing.page.maths import bracketed_maths
 from workings.core.text import printable
@@ -149,7 +148,7 @@ class _Builder:
             if position % 2 == 0:
                 self._text(unescape(piece))
             elif image := IMG.match(piece):
-                self._add("img", unescape(image[1] or image[2] or image[3] or ""))
+                self._add("img", image_address(image))
             elif name == "br":
                 self._add("br")
             elif name in _HTML and piece[1] != "/":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from workings.core.errors import WorkingsError
+from workings.core.paths import typed_path
 
 MAX_STYLE_BYTES = 2_000_000
 
@@ -57,7 +58,7 @@ def find_venue(name: str) -> Venue:
 
 def read_style(given: str | Path, venue: str) -> Style:
     """From the .sty file, or the folder that the venue's template was unpacked into."""
-    path = Path(given).expanduser()
+    path = typed_path(given)
     if path.is_dir():
         found = [each for each in path.glob("*.sty") if venue.lower() in each.name.lower()]
         if len(found) != 1:

@@ -6,8 +6,7 @@ from typing import Any
 
 from markdown_it.common.utils import normalizeReference
 
-from workings.auditing.document import IMG, is_remote
-from workings.auditing.numbers import parser
+from workings.auditing.document import IMG, image_address, is_remote, parser
 
 _LABEL = r"(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+"
 _ADDRESS = r"<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))*+"
@@ -32,7 +31,7 @@ def strip_links(text: str, figure: Callable[[str], str | None] = lambda _: None)
     def address_in(match: re.Match[str]) -> str | None:
         if match["tag"]:
             source = IMG.match(match["tag"])
-            return source and (source[1] or source[2] or source[3] or "")
+            return source and image_address(source)
         if match["address"] is not None or match["text"] is None:
             return match["address"] and match["address"].strip("<>")
         label = normalizeReference(match["label"] or match["text"])

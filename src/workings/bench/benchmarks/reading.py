@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from workings.auditing.numbers import parse
+from workings.auditing.document import parse
 from workings.core.errors import WorkingsError
 from workings.core.layout import REPORT
 from workings.core.record import explain
