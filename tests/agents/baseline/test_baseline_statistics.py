@@ -171,3 +171,16 @@ def test_a_trend_says_which_column_stood_for_time_and_in_what_unit(study):
     assert "| `over time` | `visit` |" in text
     assert "`visit` is counted in days since the first date." in text
     assert "matched no column" not in text
+
+
+def test_like_columns_are_paired_within_each_group(study):
+    dose = np.repeat([0, 5], 20)
+    after = X - dose + np.roll(X, 1) / 9
+    found = study({"pre": X, "post": after, "dose": dose}, "Compare pre and post within each dose")
+    assert found.h1["strata"]["0"]["p"] == approx(stats.ttest_rel(after[:20], X[:20]).pvalue)
+    assert "`post` tends to be lower than `pre` within `dose` `5`" in found.answer
+
+
+def test_two_groups_keep_their_direction_under_a_control(study, table):
+    answer = study(table.query("site != 'north'"), "Does mass differ by site, given age?").answer
+    assert "higher where `site` is `west` than where it is `east`, adjusting for `age`" in answer

@@ -36,8 +36,7 @@ def choose(clause: Clause, source: Source, earlier: list[Analysis]) -> list[Anal
         return _refined(tests, clause, source)
     leaning = len(clause.lists) == 1 and _LEANS.search(clause.gaps[0])
     if not leaning and _compares_columns(clause, mains):
-        names = tuple(m.variable.name for m in mains if m.variable.kind == "number")
-        return [Analysis("", "pair", source.key, columns=names, filters=tuple(clause.filters))]
+        return [_paired(clause, mains, source)]
     pairs = ([] if leaning else _pairs(clause, mains)) or _partners(clause, mains, source, tests)
     found = [
         new for y, x in pairs for new in _qualified(_test(y, x, clause, source), clause, source)
@@ -153,9 +152,26 @@ def _compares_columns(clause: Clause, mains: list[Mention]) -> bool:
     return bool(re.fullmatch("to|with|against", link)) and clause.says(_CONTRASTS)
 
 
+def _paired(clause: Clause, mains: list[Mention], source: Source) -> Analysis:
+    names = tuple(mention.variable.name for mention in mains)
+    test = Analysis("", "pair", source.key, columns=names, filters=tuple(clause.filters))
+    for variable in clause.playing("within"):
+        if variable.is_coded or (variable.is_group and _has_few_levels(variable)):
+            coded = (variable.name,) if variable.column.type == "number" else ()
+            return replace(test, within=variable.name, factors=coded)
+    return test
+
+
+def _has_few_levels(variable: Variable) -> bool:
+    return (variable.column.distinct or 0) <= MOST_STRATA
+
+
 def _pairs(clause: Clause, mains: list[Mention]) -> list[tuple[Mention, Mention]]:
     """Each outcome with each predictor."""
     if len(clause.lists) == 1:
+        # "Do A and B differ in each C?" sets both against C, and not one against the other.
+        if clause.says(r"differ\b") and clause.playing("within"):
+            return []
         listed = not clause.says(f"{_MUTUAL}|differ|depend|independ|compar|together|interact")
         pairs = [(a, b) for a, b in combinations(mains, 2) if a.places != b.places]
         if listed and not (len(pairs) == 1 and pairs[0][0].variable.is_group):
@@ -263,7 +279,7 @@ def _qualified(test: Analysis, clause: Clause, source: Source) -> list[Analysis]
         coded = (variable.name,) if grouped and variable.column.type == "number" else ()
         others = tuple(name for name in test.controls if name != variable.name)
         shared = replace(test, factors=(*test.factors, *coded), controls=others, within="")
-        few = grouped and (variable.column.distinct or 0) <= MOST_STRATA
+        few = grouped and _has_few_levels(variable)
         if modelled and (variable in moderators or not few):
             found.append(replace(shared, method=modelled.method, moderator=variable.name))
         found.append(replace(shared, within=variable.name) if few else test)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from workings.agents.baseline.markup import code, listed
-from workings.agents.baseline.plan import setting, statement, subject
+from workings.agents.baseline.plan import claim, setting, subject
 from workings.agents.baseline.routines.terms import Analysis
 from workings.agents.baseline.stored import Stored
 
@@ -71,7 +71,7 @@ def _conclusion(analysis: Analysis, result: Stored) -> str:
     if "counts" in result:
         outcome = f"The mix of {outcome}"
     if analysis.moderator or (analysis.method == "pair" and "first" not in result):
-        return statement(analysis).removesuffix(f"{setting(analysis)}.")
+        return claim(analysis)
     if analysis.method == "pair":
         return f"{code(result['second'])} tends to be {way} than {code(result['first'])}"
     if "first" in result:

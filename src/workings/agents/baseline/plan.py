@@ -31,26 +31,27 @@ def setting(analysis: Analysis) -> str:
 
 def subject(analysis: Analysis) -> str:
     """What an analysis is about, for a heading."""
-    if analysis.columns:
-        return listed(map(code, analysis.columns), 4) + setting(analysis)
-    text = f"{code(analysis.outcome)} and {code(analysis.predictor)}"
+    text = listed(map(code, analysis.columns or (analysis.outcome, analysis.predictor)), 4)
     if group := analysis.moderator or analysis.within:
         text += f", {'as it changes with' if analysis.moderator else 'within each'} {code(group)}"
     return text + setting(analysis)
 
 
-def statement(analysis: Analysis) -> str:
+def claim(analysis: Analysis) -> str:
+    """What a test would show, without the rows and groups in which it is run."""
     outcome, predictor = code(analysis.outcome), code(analysis.predictor)
     if analysis.method == "pair":
-        claim = f"{listed(map(code, analysis.columns), 8)} differ when compared row by row"
-    elif analysis.moderator:
-        claim = f"The relation of {outcome} to {predictor} varies with {code(analysis.moderator)}"
-    elif analysis.method == "compare":
-        claim = f"{outcome} differs between the groups of {predictor}"
-    else:
-        claim = f"{outcome} is associated with {predictor}"
+        return f"{listed(map(code, analysis.columns), 8)} differ when compared row by row"
+    if analysis.moderator:
+        return f"The relation of {outcome} to {predictor} varies with {code(analysis.moderator)}"
+    if analysis.method == "compare":
+        return f"{outcome} differs between the groups of {predictor}"
+    return f"{outcome} is associated with {predictor}"
+
+
+def statement(analysis: Analysis) -> str:
     within = f", overall and within each {code(analysis.within)}" if analysis.within else ""
-    return f"{claim}{setting(analysis)}{within}."
+    return f"{claim(analysis)}{setting(analysis)}{within}."
 
 
 def plan(design: Design) -> Plan:

@@ -107,7 +107,7 @@ def parse(text: str, finder: Finder) -> Clause:
     spare = [w for w in spare if words.stem(w.text) not in finder.title]
     clause = Clause(text, mentions, phrases, [text[w.start : w.end] for w in spare])
     role: Role = "main"
-    # The words before a filter still belong to the next gap, so they are carried to it.
+    # The words before a column that is not a main one are carried to the next gap.
     end, carried = 0, ""
     for mention in (m for m in mentions if m.variable.kind != "unusable"):
         gap = _plain(text[end : said[mention.first].start])
@@ -122,7 +122,7 @@ def parse(text: str, finder: Finder) -> Clause:
             role = "filter" if role == "dropped" else role
         if role != "main":
             clause.roles.setdefault(role, []).append(mention.variable)
-            carried += f" {gap}" if role == "filter" else ""
+            carried += f" {gap}" if role == "filter" else _before_cue(gap)
         elif joined and clause.lists and not carried:
             clause.lists[-1].append(mention)
         else:
@@ -141,6 +141,13 @@ def _recast(clause: Clause) -> None:
         role: Role = "control" if re.search(_ACCOUNTS, clause.gaps[1]) else "moderator"
         clause.roles.setdefault(role, []).extend(m.variable for m in clause.lists.pop(0))
         del clause.gaps[0]
+
+
+def _before_cue(gap: str) -> str:
+    """In "are A and B related within each C?", the word "related" is still about A and B."""
+    cue = re.search("|".join(pattern for _, pattern in _ROLES), gap)
+    said = gap[: cue.start()].strip(" ,") if cue else ""
+    return f" {said}" if said else ""
 
 
 def _plain(text: str) -> str:

@@ -53,6 +53,8 @@ def model(sample: Sample, analysis: Analysis) -> Result:
     result["p"] = fit.p
     if analysis.moderator:
         return result
+    if sample.is_factor(predictor) and len(tested) == 1:
+        result["first"], result["second"] = sample.levels(predictor)
     if analysis.controls and len(tested) == 1:
         alone, _ = solve(sample, replace(analysis, controls=()))
         result["unadjusted_coefficient"] = alone.coefficients[-1] / tested[0].unit
