@@ -179,6 +179,7 @@ def test_like_columns_are_paired_within_each_group(study):
     found = study({"pre": X, "post": after, "dose": dose}, "Compare pre and post within each dose")
     assert found.h1["strata"]["0"]["p"] == approx(stats.ttest_rel(after[:20], X[:20]).pvalue)
     assert "`post` tends to be lower than `pre` within `dose` `5`" in found.answer
+    assert found.text.startswith("# How `pre` and `post` vary")
 
 
 def test_two_groups_keep_their_direction_under_a_control(study, table):

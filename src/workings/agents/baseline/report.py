@@ -73,7 +73,8 @@ def empty_report(question: str, design: Design, error: str | None, more: Sequenc
 
 
 def _title(design: Design) -> str:
-    outcomes = dict.fromkeys(a.outcome for a in design.analyses if a.outcome and not a.exploratory)
+    tests = [a for a in design.analyses if a.method != "describe" and not a.exploratory]
+    outcomes = dict.fromkeys(name for test in tests for name in test.columns or [test.outcome])
     files = listed((code(design.sources[table.key].title) for table in design.tables), 3)
     if outcomes:
         verb = "vary" if len(outcomes) > 1 else "varies"
