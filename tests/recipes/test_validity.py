@@ -24,6 +24,7 @@ from stage_script import (
 )
 
 import workings
+from workings.core.validity import exploratory
 
 FROZEN = "notes/frozen-hypotheses.json"
 LOOSE = "The harvests took 41.7 days."
@@ -221,3 +222,9 @@ def test_what_a_person_asked_for_is_never_polished_away(bench):
     assert scores(bench)[1] < scores(bench)[0] == 1
     assert path(status)[7:] == ["writing", "writing", "dissemination"]
     assert LOOSE in bench.report
+
+
+def test_a_result_among_many_other_files_has_still_been_seen(bench):
+    peek = "mkdir cache; touch cache/{1..300}; echo 0.4 > outputs/peek.txt"
+    bench.agent(plan=f"workings exec -- bash -c '{peek}'; good_plan").run(until="plan")
+    assert exploratory(bench.state) == {"H1"}

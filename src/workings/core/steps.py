@@ -136,7 +136,7 @@ class Execution(Record):
     """A command that Workings ran itself. It has no exit code if it was cut short.
 
     `before` and `after` are snapshots. `wrote` is a stored object that lists every file written,
-    even with unchanged content; `changed` names the first few for people.
+    even with unchanged content; `changed` names the first few, results before the rest.
     """
 
     index: int

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from workings.core.errors import WorkingsError
 from workings.core.events import Event, ExecutionFinished, ExecutionStarted
+from workings.core.layout import OUTPUTS
 from workings.core.state import State
 from workings.core.steps import Execution
 from workings.core.text import printable
@@ -107,7 +108,9 @@ class Executor:
         wrote = {path: entries[path].content for path in now if now[path] != stamps.get(path)}
         listing = self.store.objects.put(json.dumps(wrote).encode())
         self.store.objects.flush()
-        changed = sorted({*wrote, *self.store.changes(execution.before, after)})[:_NAMES_SHOWN]
+        every = {*wrote, *self.store.changes(execution.before, after)}
+        # Results first, since a hypothesis is exploratory once an execution has named one.
+        changed = sorted(every, key=lambda f: (not f.startswith(f"{OUTPUTS}/"), f))[:_NAMES_SHOWN]
         return {"after": after, "wrote": listing, "changed": tuple(map(printable, changed))}
 
 
