@@ -199,3 +199,9 @@ def test_a_name_that_begins_with_a_tilde_is_no_users_home(bench):
     for refused in (workings.status, workings.audit, load_recipe):
         with pytest.raises(WorkingsError, match="~nobody-at-all"):
             refused("~nobody-at-all/run")
+
+
+def test_a_question_in_place_of_a_task_is_pointed_to_its_flag():
+    for question in ("Does yield differ by plot?", "Does yield differ by plot " * 20):
+        with pytest.raises(WorkingsError, match="--question"):
+            load_task(question, None, (), ())

@@ -1,13 +1,14 @@
 """Reading a task from a folder, from arguments, or from both."""
 
 import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from workings.core.errors import WorkingsError
 from workings.core.paths import typed_path
 from workings.core.task import Task
-from workings.core.text import decode, printable
+from workings.core.text import clip, decode, printable
 
 MAX_TASK_BYTES = 1_000_000
 # task_info.json comes before INSTRUCTIONS.md, which wraps the same text in another harness's rules.
@@ -28,6 +29,11 @@ def load_task(
     inside: dict[str, Path] = {}
     statement = None
     if source is not None:
+        if len(str(source).split()) > 2 and not os.path.exists(typed_path(source)):  # noqa: PTH110
+            raise WorkingsError(
+                f"The task {clip(str(source), 200)} does not exist. Check the path or, if this is "
+                "the question, give it as --question."
+            )
         (path,) = map(Path, _existing(source, "The task"))
         folder = path if path.is_dir() else path.parent
         inside = {child.name.lower(): child for child in sorted(folder.iterdir())}
