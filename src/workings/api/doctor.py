@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib import metadata
@@ -17,12 +16,13 @@ from workings.core.budget import Limits
 from workings.core.errors import WorkingsError, how_to_install
 from workings.core.record import Record
 from workings.core.settings import AgentChoice, Settings
-from workings.core.text import clip, printable
+from workings.core.text import clip
 from workings.engine.launch import set_up
 from workings.engine.watcher import Watcher
 from workings.hosts import create_host
 from workings.recipes import recipe_for
-from workings.sandbox import Sandbox, prepare_environment, probe, python_sandbox, run
+from workings.sandbox import Sandbox, prepare_environment, probe, python_sandbox
+from workings.sandbox.capturing import capture
 
 PATIENCE_SECONDS = 60.0
 
@@ -131,18 +131,10 @@ def _rehearsal(root: Path, python: str | None) -> Sandbox:
 
 def _output(sandbox: Sandbox, command: Sequence[str]) -> str:
     """What a command prints. Raises if it fails."""
-    printed, complained = bytearray(), bytearray()
-    give_up = time.monotonic() + PATIENCE_SECONDS
-    code = run(
-        sandbox,
-        command,
-        stdout=printed.extend,
-        stderr=complained.extend,
-        stop=lambda: time.monotonic() > give_up or len(printed) + len(complained) > 1_000_000,
-    )
+    code, printed, complained = capture(sandbox, command, PATIENCE_SECONDS)
     if code == 0:
-        return printed.decode(errors="replace")
-    said = clip(" ".join(printable((complained or printed).decode(errors="replace")).split()), 400)
+        return printed
+    said = clip(" ".join((complained or printed).split()), 400)
     raise WorkingsError(said or ("it did not finish" if code is None else f"exit status {code}"))
 
 

@@ -11,11 +11,11 @@ from workings.auditing.producers import is_same_code, producers
 from workings.auditing.workspace import MAX_CODE_BYTES, Workspace, role
 from workings.core.layout import RUN_SCRIPT
 from workings.core.replay import Replay
-from workings.core.state import State, fold
+from workings.core.state import State
 from workings.core.steps import Execution
 from workings.core.text import clip, decode
 from workings.core.verdicts import Finding
-from workings.store import Entry, RunFolder, Store, read_events
+from workings.store import Entry, RunFolder, Store
 
 
 class Origin(NamedTuple):
@@ -34,7 +34,7 @@ class History:
     @classmethod
     def read(cls, folder: RunFolder) -> Self:
         """Writes nothing and takes no lock, so the run may be live or read-only."""
-        return cls(folder, fold(read_events(folder.journal)), Store(folder.store, read_only=True))
+        return cls(folder, folder.read_state(), Store(folder.store, read_only=True))
 
     @cached_property
     def _now(self) -> dict[str, Entry]:

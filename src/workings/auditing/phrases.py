@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from workings.core.amounts import plural
 from workings.core.text import first_few
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count or 'no'} {noun}{'' if count == 1 else 's'}"
+    return plural(count, noun) if count else f"no {noun}s"
 
 
 def listed(items: Sequence[str], most: int) -> str:

@@ -89,6 +89,7 @@ def read_ledger(path: Path) -> Iterator[Entry]:
 def append_to_ledger(path: Path, entry: Entry) -> None:
     with path.open("a+b") as file:
         torn = file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n"
-        file.write(b"\n" * torn + entry.model_dump_json(exclude_none=True).encode() + b"\n")
+        line = entry.model_dump_json(exclude_none=True).encode() + b"\n"
+        file.write(b"\n" + line if torn else line)
         file.flush()
         os.fsync(file.fileno())

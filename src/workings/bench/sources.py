@@ -22,7 +22,7 @@ def compare(*sources: Path, baseline: str | None = None, vary: Collection[str] =
     notes: list[str] = []
     for source in sources:
         own, remarks = _read(source)
-        prefix = f"{source.resolve().stem}/" * (len(sources) > 1)
+        prefix = f"{source.resolve().stem}/" if len(sources) > 1 else ""
         rows += (replace(row, arm=prefix + row.arm) for row in own)
         notes += remarks
     return compare_rows(rows, baseline, vary, notes)

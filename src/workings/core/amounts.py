@@ -1,4 +1,4 @@
-"""Scores, p-values, counts and money, written the same way by every face."""
+"""Scores, p-values, counts, sizes and money, written the same way by every face."""
 
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -24,6 +24,13 @@ def p_value(value: float | None) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def file_size(size: int) -> str:
+    for unit, factor in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= factor:
+            return f"{size / factor:.1f} {unit}"
+    return plural(size, "byte")
 
 
 def dollars(value: float | None) -> str:

@@ -14,6 +14,8 @@ from workings.core.layout import (
     NOTES,
     OUTPUTS,
     PAPERS,
+    PROFILE,
+    PROFILE_JSON,
     PROJECT,
     SKILLS,
     STYLE,
@@ -104,8 +106,8 @@ def prepare(run: Run) -> None:
     papers, findings = take_in_papers(run)
     run.show("profiling the data")
     described = profile(workspace / DATA)
-    place(workspace, f"{NOTES}/profile.json", described.model_dump_json(indent=1))
-    place(workspace, f"{NOTES}/profile.md", describe(described))
+    place(workspace, PROFILE_JSON, described.model_dump_json(indent=1))
+    place(workspace, PROFILE, describe(described))
     for skill in run.state.skills:
         folder = f"{SKILLS}/{skill.name}"
         remove(make_folder(workspace, SKILLS) / skill.name)

@@ -164,7 +164,7 @@ class _Packer:
         snapshots += (s for step in state.history for s in (step.before, step.after))
         for snapshot in filter(None, snapshots):
             self._carry_tree(objects, snapshot, "")
-        supplied = store.files(state.prepared.supplied) if state.prepared else {}
+        supplied = store.supplied_files(state)
         for name in supplied.keys() - self.supplied.keys():
             self.supplied[printable(name)] = supplied[name].content
             self.left_out.setdefault(printable(name), "it cannot be read")

@@ -144,7 +144,7 @@ class _Writer:
 
     def _label(self) -> str:
         self._labels += 1
-        return rf"\label{{{MAIN_TEXT}{self._labels}}}" * self._in_main_text
+        return rf"\label{{{MAIN_TEXT}{self._labels}}}" if self._in_main_text else ""
 
     def _bibliography(self, style: Style | None) -> str:
         ours = "unsrtnat" if self._venue.numbered else "plainnat"
@@ -165,8 +165,10 @@ class _Writer:
     def _node(self, node: Node) -> str:
         if node.tag in _COMMANDS:
             inside = self.inline(node.children)
-            before, after = (" " * edge.isspace() for edge in (node.text[:1], node.text[-1:]))
-            return before + rf"\{_COMMANDS[node.tag]}{{{inside}}}" * bool(inside) + after
+            before, after = (
+                " " if edge.isspace() else "" for edge in (node.text[:1], node.text[-1:])
+            )
+            return before + (rf"\{_COMMANDS[node.tag]}{{{inside}}}" if inside else "") + after
         if write := getattr(self, f"_inline_{node.tag}", None):
             return str(write(node))
         write = getattr(self, f"_block_{'heading' if node.tag in HEADINGS else node.tag}", None)
@@ -235,7 +237,7 @@ class _Writer:
                     setting += rf"\setcounter{{{name}}}{{{value}}}"
             self._section = wanted
         starred = not number and (self._own_numbers or not self._in_main_text)
-        command = (*_SECTIONS, "paragraph")[min(level, 4) - 1] + "*" * starred
+        command = (*_SECTIONS, "paragraph")[min(level, 4) - 1] + ("*" if starred else "")
         return f"{setting}\\{command}{{{self.inline(node.children)}}}"
 
     def _block_pre(self, node: Node) -> str:
@@ -268,7 +270,7 @@ class _Writer:
             if self._depth > _MAX_LIST_DEPTH:
                 lead = rf"\par {number}." if node.tag == "ol" else r"\par --"
             else:
-                lead = r"\item" + f"[{number}.]" * (start != 1)
+                lead = r"\item" + (f"[{number}.]" if start != 1 else "")
             yield f"{lead} {self.blocks([item])}"
 
     def _block_figure(self, node: Node) -> str:
@@ -279,7 +281,7 @@ class _Writer:
         numbering = rf"  \renewcommand{{\thefigure}}{{{escape(number or '')}}}"
         if number and re.fullmatch("[1-9][0-9]?", number):
             numbering = rf"  \setcounter{{figure}}{{{int(number) - 1}}}"
-        star = "*" * (self._venue.columns == 2)
+        star = "*" if self._venue.columns == 2 else ""
         size = rf"width=\linewidth,height={0.26 if star else 0.32}\textheight,keepaspectratio"
         lines = [
             f"\\begin{{figure{star}}}[{'tp' if star else 'htbp'}]",

@@ -3,13 +3,13 @@
 import os
 import re
 import shutil
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from workings.core.text import clip, printable
+from workings.core.text import clip
 from workings.export.latex import MAIN_TEXT
-from workings.sandbox import Sandbox, run
+from workings.sandbox import Sandbox
+from workings.sandbox.capturing import capture
 
 MAX_SECONDS = 180
 # No command is run, and no file outside the folder and the installation is read or written.
@@ -30,19 +30,12 @@ def count_pages(sources: dict[str, bytes], name: str) -> int:
             (folder / path).parent.mkdir(exist_ok=True)
             (folder / ("main.tex" if path == name else path)).write_bytes(content)
         command = [latexmk, "-norc", "-pdf", "-interaction=nonstopmode", "-halt-on-error"]
-        said: list[bytes] = []
-        give_up = time.monotonic() + MAX_SECONDS
-        code = run(
-            Sandbox(cwd=folder, env=os.environ | _CLOSED, confined=False),
-            [*command, "main.tex"],
-            stdout=said.append,
-            stderr=said.append,
-            stop=lambda: time.monotonic() > give_up,
-        )
-        if code is None:
+        sandbox = Sandbox(cwd=folder, env=os.environ | _CLOSED, confined=False)
+        ran = capture(sandbox, [*command, "main.tex"], MAX_SECONDS)
+        if ran.code is None:
             raise NotBuiltError(f"latexmk took over {MAX_SECONDS} seconds")
-        if code:
-            log = printable(b"".join(said).decode(errors="replace"))
+        if ran.code:
+            log = ran.stdout + ran.stderr
             error = next(iter(re.findall(r"(?m)^(?:! |I couldn't open ).*", log)), log[-200:])
             raise NotBuiltError(f"latexmk stopped at: {clip(error.strip('! .'), 200)}")
         labels = (folder / "main.aux").read_text(errors="replace")

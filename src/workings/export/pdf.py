@@ -127,7 +127,7 @@ class _Writer:
         index = int(node.value)
         number = self._numbers[index]
         tone = "doubted" if number.status == "contradicted" or is_doubted(number) else "traced"
-        inside = self._all(node.children) + "#super[!]" * (tone == "doubted")
+        inside = self._all(node.children) + ("#super[!]" if tone == "doubted" else "")
         return f"#link(<e{self._row_of[index]}>, box(text(tones.{tone})[{inside}]))"
 
     def _write_maths(self, node: Node) -> str:
@@ -167,7 +167,7 @@ class _Writer:
     def _evidence(self) -> Iterator[str]:
         audit, history = self._manuscript.audit, self._manuscript.history
         said = " ".join(f"{topic}: {text}." for topic, text in overview(audit).items())
-        yield "#pagebreak(weak: true)" * bool(self._rows)
+        yield "#pagebreak(weak: true)" if self._rows else ""
         yield "#heading[Evidence]\n#set text(9pt)\n#set par(justify: false)"
         yield f"#strong[{_text(headline(audit))}.] {_text(said)}"
         yield "Evidence shows where a number came from, not that a conclusion is true.\n"

@@ -36,7 +36,7 @@ def read_entries(manuscript: Manuscript) -> list[Entry]:
         label = LABEL.match(manuscript.document.lines[cited.line - 1].lstrip("-*+ \t"))
         # Without an author, a style that cites by name uses the field `key`.
         name = " ".join(re.findall("[A-Za-z]+", paper.title)[:3])
-        opening = f"{{{key}," + f"\n  key = {{{name}}}," * ("  author = " not in record)
+        opening = f"{{{key}," + (f"\n  key = {{{name}}}," if "  author = " not in record else "")
         keyed = re.sub(r"{[^,]*,", opening, record, count=1)
         entries.append(
             Entry(cited.line, label[0].strip("[]().: \t") if label else None, key, keyed)
@@ -82,7 +82,7 @@ def _names(authors: str) -> tuple[str, ...]:
     else:
         names = [re.sub(r"^(.+) ([A-Z]{1,3})$", _initials_first, n) for n in listed.split(", ")]
     whole = sorted(letters("".join(names))) == sorted(letters(listed))
-    return (*(names if whole else [listed]), *["others"] * others)
+    return (*(names if whole else [listed]), *(["others"] if others else []))
 
 
 def _initials_first(name: re.Match[str]) -> str:

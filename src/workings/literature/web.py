@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 from urllib.parse import quote, urlencode
 
+from workings.core.waits import seconds_asked
 from workings.literature import transport
 from workings.literature.cache import Cache
 from workings.literature.pacing import LATE, OutageError, Pace, pace_of
@@ -142,7 +143,8 @@ class Web:
                     raise self._rest(name, self._refusal(name, reply.status), float("inf"))
                 if reply.status not in (406, 408, 429) and reply.status < 500:
                     return reply
-                wait = max(_retry_after(reply), FIRST_WAIT * 2**attempt, pace.interval)
+                asked = seconds_asked(reply.headers.get("retry-after", ""), time.time()) or 0
+                wait = max(asked, FIRST_WAIT * 2**attempt, pace.interval)
                 pace.hold(wait)
             if time.monotonic() + wait >= deadline:
                 break
@@ -201,18 +203,6 @@ def _joined(base: str, path: str) -> str:
     ends = [match.start() for match in re.finditer("/|$", path)]
     shared = max(end for end in ends if base.endswith(path[:end]))
     return base + path[shared:]
-
-
-def _retry_after(reply: Reply) -> float:
-    from email.utils import parsedate_to_datetime
-
-    value = reply.headers.get("retry-after", "")
-    if re.fullmatch(r"\d{1,9}(\.\d+)?", value):
-        return float(value)
-    try:
-        return parsedate_to_datetime(value).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return 0.0
 
 
 def _stated_interval(reply: Reply) -> float:

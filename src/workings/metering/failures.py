@@ -1,14 +1,12 @@
 """What a provider's error means for a run."""
 
-import math
 import re
 import time
 from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 
 from workings.core.steps import Failure, FailureKind
 from workings.core.text import clip, printable
+from workings.core.waits import seconds_asked
 from workings.metering.fields import fields, parse
 
 _MAX_READ = 20_000
@@ -60,11 +58,4 @@ def _match(patterns: Mapping[FailureKind, str], said: str) -> FailureKind | None
 
 
 def retry_after(header: str | None) -> float | None:
-    """The seconds that a Retry-After header asks for, as a number or a date."""
-    if not header:
-        return None
-    with suppress(ValueError):
-        return max(float(header), 0.0) if math.isfinite(float(header)) else None
-    with suppress(ValueError, OverflowError):
-        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0.0)
-    return None
+    return seconds_asked(header or "", time.time())

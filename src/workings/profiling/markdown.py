@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from workings.core.amounts import file_size, plural
 from workings.core.text import clip, printable
 from workings.profiling.records import Array, Column, DataFile, KeyColumn, Layout, Profile, Table
 
@@ -53,11 +54,11 @@ def _overview(profile: Profile, detail: _Detail) -> str:
     single = [file for file in profile.files if file.path not in examples]
     count = len(single) + sum(pattern.count for pattern in profile.patterns)
     size = sum(file.size for file in single) + sum(pattern.size for pattern in profile.patterns)
-    lines = [f"{_count(count, 'file')}, {_size(size)}. {profile.note or ''}".strip()]
+    lines = [f"{plural(count, 'file')}, {file_size(size)}. {profile.note or ''}".strip()]
     if profile.patterns:
         lines += ["", "Similar files, of which only examples were read:", ""]
         largest = sorted(profile.patterns, key=lambda pattern: -pattern.count)
-        found = [f"{_code(p.pattern)}: {p.count:,} files, {_size(p.size)}" for p in largest]
+        found = [f"{_code(p.pattern)}: {p.count:,} files, {file_size(p.size)}" for p in largest]
         lines += [f"- {line}" for line in _some(found, detail.summaries)]
     if profile.keys:
         lines += ["", "Likely keys:", ""]
@@ -78,13 +79,13 @@ def _files(files: Sequence[DataFile], detail: _Detail) -> Iterator[str]:
         fold = columns and detail.tables and detail != _DETAILS[0]
         alike.setdefault(columns if fold else file.path, []).append(file)
     for first, *rest in alike.values():
-        others = [f"{_code(f.path)} ({_count(f.tables[0].rows, 'row')})" for f in rest if f.tables]
+        others = [f"{_code(f.path)} ({plural(f.tables[0].rows, 'row')})" for f in rest if f.tables]
         same = f"\n\nThe same columns: {', '.join(_some(others, detail.tables))}." if others else ""
         yield _file(first, detail) + same
 
 
 def _file(file: DataFile, detail: _Detail) -> str:
-    title = f"{_code(file.path)} ({file.format}, {_size(file.size)})"
+    title = f"{_code(file.path)} ({file.format}, {file_size(file.size)})"
     remark = _plain(file.problem or file.note or "", 700)
     if not detail.tables:
         shapes = ", ".join(f"{t.rows:,} × {len(t.columns):,}" for t in file.tables[:3])
@@ -102,7 +103,7 @@ def _file(file: DataFile, detail: _Detail) -> str:
 
 def _table(table: Table, detail: _Detail) -> Iterator[str]:
     name = f"Table {_code(table.name)}: " if table.name else ""
-    size = f"{name}{_count(table.rows, 'row')}, {_count(len(table.columns), 'column')}."
+    size = f"{name}{plural(table.rows, 'row')}, {plural(len(table.columns), 'column')}."
     how = "; ".join(_reading(table.layout)) if table.layout else ""
     yield " ".join(filter(None, [size, how and f"Layout: {how}.", _plain(table.note or "", 600)]))
     if shown := table.columns[: detail.described]:
@@ -177,17 +178,6 @@ def _place(key: KeyColumn) -> str:
 
 def _some(items: Sequence[str], most: int) -> list[str]:
     return [*items[:most], *([f"and {len(items) - most:,} more"] if items[most:] else [])]
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _size(size: int) -> str:
-    for unit, factor in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if size >= factor:
-            return f"{size / factor:.1f} {unit}"
-    return _count(size, "byte")
 
 
 def _line(text: str, most: int) -> str:

@@ -2,33 +2,44 @@
 
 import glob
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+from workings.core.errors import WorkingsError
+from workings.core.text import printable
 from workings.profiling.columns import Tally, summary, tally_rows
 from workings.profiling.contents import Contents
 from workings.profiling.header import unique
 from workings.profiling.records import Layout
 
-_SETTINGS: dict[str, str | bool | int | float | list[str]] = {
-    "autoinstall_known_extensions": False,
-    "autoload_known_extensions": False,
-    "temp_directory": "",
-    "threads": 1,
-}
 _SOURCE = "read_parquet(?, hive_partitioning = false)"
 _CELLS = Layout(missing=("", "nan", "-nan"))
 
 
-def read_parquet(path: Path) -> Contents:
+@contextmanager
+def open_parquet(path: Path, **settings: str | int) -> Iterator[tuple[Any, str]]:
+    """A database, and the name by which it reads the file. Its errors become WorkingsError."""
     import duckdb
 
-    # DuckDB takes every path for a pattern.
-    name = [glob.escape(str(path.absolute()))]
-    with duckdb.connect(config=_SETTINGS) as connection:
-        connection.execute("SET enable_progress_bar = false")
-        schema = connection.execute(f"DESCRIBE FROM {_SOURCE}", name).fetchall()
+    name = str(path.absolute())
+    if printable(name) != name:
+        raise WorkingsError("its path is not plain text")
+    try:
+        with duckdb.connect(config={"autoinstall_known_extensions": False, **settings}) as database:
+            database.execute("SET enable_progress_bar = false")
+            yield database, glob.escape(name)  # DuckDB takes every path for a pattern.
+    except duckdb.Error as error:
+        reason = str(error).partition("\n")[0]
+        raise WorkingsError(f"it is not a Parquet table that can be used ({reason})") from error
+
+
+def read_parquet(path: Path) -> Contents:
+    frugal = {"autoload_known_extensions": False, "threads": 1}
+    with open_parquet(path, temp_directory="", **frugal) as (connection, name):
+        schema = connection.execute(f"DESCRIBE FROM {_SOURCE}", [name]).fetchall()
         tallies = [Tally(_CELLS, text=column[1] in ("VARCHAR", "BLOB")) for column in schema]
-        connection.execute(f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {_SOURCE}", name)
+        connection.execute(f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {_SOURCE}", [name])
 
         def rows() -> Iterator[tuple[str, ...]]:
             while batch := connection.fetchmany(256):

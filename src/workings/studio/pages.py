@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 
 from workings.auditing.document import Document
 from workings.auditing.page.body import Body
-from workings.core.amounts import dollars, figure, p_value
+from workings.core.amounts import dollars, figure, file_size, p_value
 from workings.core.budget import format_duration
 from workings.core.text import clip, printable
 from workings.studio.processes import Processes
@@ -73,14 +73,6 @@ def _with_code(text: str) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _size(count: float) -> str:
-    for unit in ("bytes", "kB", "MB"):
-        if count < 999.5:
-            return f"{count:.3g} {unit}"
-        count /= 1000
-    return f"{count:,.1f} GB"
-
-
 @cache
 def _environment() -> Environment:
     environment = Environment(
@@ -100,7 +92,7 @@ def _environment() -> Environment:
         "key": key,
         "p_value": p_value,
         "path": lambda name: quote(printable(name)),
-        "size": _size,
+        "size": file_size,
         "with_code": _with_code,
     }
     return environment

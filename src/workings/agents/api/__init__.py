@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from workings.agents.endpoint import models
 from workings.agents.homes import alone_at_home
 from workings.agents.protocol import Call, Metering, Reply
-from workings.core.errors import WorkingsError
+from workings.core.errors import WorkingsError, how_to_install
 from workings.core.settings import AgentChoice
 
 __all__ = ["Api"]
@@ -17,9 +17,7 @@ class Api:
 
     def __init__(self, choice: AgentChoice) -> None:
         if not find_spec("pydantic_ai"):
-            raise WorkingsError(
-                'The api agent needs an extra. In the Workings folder: pip install ".[api]"'
-            )
+            raise WorkingsError(f"The api agent needs an extra. {how_to_install('api')}")
         from workings.agents.api.providers import check
 
         self._choice = choice

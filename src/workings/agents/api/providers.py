@@ -8,7 +8,7 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from workings.agents.endpoint import Endpoint
-from workings.core.errors import WorkingsError
+from workings.core.errors import WorkingsError, how_to_install
 from workings.core.settings import AgentChoice
 from workings.metering import Prices, Upstream
 
@@ -43,7 +43,7 @@ def proxied(endpoint: Endpoint, url: str, token: str) -> Model:
         from pydantic_ai.providers.openai import OpenAIProvider
         from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
     except ImportError as error:
-        raise WorkingsError(f'{error}. In the Workings folder: pip install ".[api]"') from None
+        raise WorkingsError(f"{error}. {how_to_install('api')}") from None
     if endpoint.api == "responses":
         openai = OpenAIProvider(base_url=url, api_key=token)
         return OpenAIResponsesModel(endpoint.model, provider=openai)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from workings import profiling
 from workings.agents.baseline import words
 from workings.agents.baseline.routines import terms
-from workings.core.layout import DATA, NOTES
+from workings.core.layout import DATA, PROFILE
 
 MOST_ROWS = 1_000_000
 MOST_CELLS = 5_000_000
@@ -133,7 +133,7 @@ def _variable(column: profiling.Column, position: int, rows: int) -> Variable:
         flaw = "its dates could have the day or the month first; save them as YYYY-MM-DD"
     elif column.type == "text" and distinct > 6 and "not plain numbers" in (column.note or ""):
         # A few such values, as in 0, 1, 2 and "3+", still serve as groups.
-        flaw = f"it mixes numbers with other text, as `{NOTES}/profile.md` shows"
+        flaw = f"it mixes numbers with other text, as `{PROFILE}` shows"
     elif column.type == "text" and distinct > terms.MOST_GROUPS:
         flaw = "it is text with too many different values"
     if flaw:

@@ -157,7 +157,7 @@ def _slope(analysis: Analysis, result: Stored) -> str:
         change = result.estimate("change" if "change" in result else "coefficient")
         text = f"{step} goes with a difference of {change} in {outcome}."
     if "pearson_r" in result:
-        scale = " on the log scale" * ("raw_slope" in result)
+        scale = " on the log scale" if "raw_slope" in result else ""
         text += f" Pearson's r{scale} is {result.estimate('pearson_r')}"
         text += f" and Spearman's ρ is {result.link('spearman_rho')}."
     if "unadjusted_coefficient" in result:

@@ -19,7 +19,7 @@ _TESTS = {
 def setting(analysis: Analysis) -> str:
     """The rows and controls of an analysis, as the end of a sentence."""
     rules = [
-        f"{code(rule.column)} is {'not ' * rule.exclude}"
+        f"{code(rule.column)} is {'not ' if rule.exclude else ''}"
         + listed(map(code, rule.levels), joiner="or")
         for rule in analysis.filters
     ]
@@ -86,7 +86,7 @@ def hypotheses(design: Design) -> tuple[Hypothesis, ...]:
         Hypothesis(
             id=each.key.upper(),
             statement=statement(each),
-            test=_TESTS[each.method] + ", testing the interaction" * bool(each.moderator) + ".",
+            test=_TESTS[each.method] + (", testing the interaction." if each.moderator else "."),
             decision_rule=f"Supported if Holm's corrected two-sided p is below {ALPHA}, and "
             "otherwise inconclusive.",
             numeric_rule=NumericRule(

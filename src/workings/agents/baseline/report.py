@@ -116,7 +116,7 @@ def _point(analysis: Analysis, design: Design, stored: Stored) -> str:
     """What the opening says of an exploratory result, if anything."""
     result, title = stored.at(analysis.key), code(design.sources[analysis.table].title)
     if result.get("significant"):
-        place = f"In {title}: " * (len(design.tables) > 1)
+        place = f"In {title}: " if len(design.tables) > 1 else ""
         return place + answer(analysis, result).replace("\n\n", " ")
     if analysis.method not in ("describe", "pair") or not result.get("columns"):
         return ""

@@ -42,7 +42,8 @@ def scripts(design: Design) -> dict[str, str]:
 
 def _analysis(design: Design) -> str:
     filtered = any(analysis.filters for analysis in design.analyses)
-    lines = [_HEAD.format(names=f"Analysis, Column, {'Filter, ' * filtered}Table"), "TABLES = ["]
+    names = "Analysis, Column, Filter, Table" if filtered else "Analysis, Column, Table"
+    lines = [_HEAD.format(names=names), "TABLES = ["]
     lines += [f"    {_literal(table, 4)}," for table in design.tables]
     lines += ["]", "", "ANALYSES = ["]
     for analysis in design.analyses:
@@ -63,7 +64,7 @@ def _literal(value: object, indent: int, room: int = WIDTH) -> str:
     else:
         return repr(value)
     flat = ", ".join(name + _literal(item, 0, sys.maxsize) for name, item in items)
-    flat += "," * (opening == "(" and len(items) == 1)
+    flat += "," if opening == "(" and len(items) == 1 else ""
     # Ten columns are kept for a field's name before it and the brackets after.
     if indent + len(opening + flat) + 10 <= room:
         return f"{opening}{flat})"

@@ -12,7 +12,7 @@ from workings.agents.baseline.report import empty_report, report
 from workings.agents.baseline.routines.terms import RESULTS, Table
 from workings.agents.baseline.script import ANALYSIS, scripts
 from workings.agents.protocol import STOPPED, Call
-from workings.core.layout import DATA, IMAGES, NOTES, REPORT, RUN_SCRIPT
+from workings.core.layout import DATA, IMAGES, PROFILE_JSON, REPORT, RUN_SCRIPT
 from workings.core.steps import Failure
 from workings.core.text import clip
 from workings.profiling import Profile, profile
@@ -20,11 +20,9 @@ from workings.profiling.delimited import open_text
 from workings.store import place, read_text
 from workings.store.files import make_folder, remove, vacate
 
-_SAVED_PROFILE = f"{NOTES}/profile.json"
-
 
 def _profile(call: Call) -> Profile:
-    if saved := read_text(call.workspace, _SAVED_PROFILE):
+    if saved := read_text(call.workspace, PROFILE_JSON):
         return Profile.model_validate_json(saved)
     data = call.workspace / DATA
     return profile(data) if data.is_dir() else Profile(files=())

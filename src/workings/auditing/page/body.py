@@ -73,7 +73,7 @@ class Body:
 
     def _tag(self, token: Token) -> str:
         if token.nesting < 0:
-            return f"</{token.tag}>" + "</div>" * (token.tag == "table")
+            return f"</{token.tag}>" + ("</div>" if token.tag == "table" else "")
         attributes = ""
         if token.map and token.map[0] + 1 not in self._lines:
             self._lines.add(token.map[0] + 1)
@@ -82,7 +82,7 @@ class Body:
             attributes += f' class="{align}"'
         if "start" in token.attrs:
             attributes += f' start="{int(token.attrs["start"])}"'
-        return '<div class="wide">' * (token.tag == "table") + f"<{token.tag}{attributes}>"
+        return ('<div class="wide">' if token.tag == "table" else "") + f"<{token.tag}{attributes}>"
 
     def _link(self, token: Token) -> str:
         """The page stands alone, so a link to a file is left as its text."""

@@ -71,7 +71,7 @@ class Marker:
     def _button(self, html: str) -> str:
         assert self._open is not None
         index, number = self._open, self._numbers[self._open]
-        doubted = " doubted" * is_doubted(number)
+        doubted = " doubted" if is_doubted(number) else ""
         if index in self.shown:
             own = 'tabindex="-1" data-rest'
         else:

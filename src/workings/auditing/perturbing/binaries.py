@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 from workings.auditing.perturbing.columns import Column, Perturber
 from workings.auditing.perturbing.texts import plain_value
-from workings.auditing.values.parquet import open_parquet
+from workings.profiling.parquet import open_parquet
 from workings.profiling.tables import RawTable, workbook_tables
 
 MAX_CELLS = 3_000_000

@@ -146,8 +146,8 @@ def _measurements(values: Sequence[Value]) -> dict[int, float]:
     if len(distinct) < 4:
         return numbers
     low, high, spread = distinct[0], distinct[-1], distinct[-2] - distinct[1]
-    apart = [low] * (low < 0 <= distinct[1] or distinct[1] - low > spread)
-    apart += [high] * (high - distinct[-2] > spread)
+    apart = [low] if low < 0 <= distinct[1] or distinct[1] - low > spread else []
+    apart += [high] if high - distinct[-2] > spread else []
     codes = {value for value in apart if _SENTINEL.fullmatch(repr(value))}
     return {row: value for row, value in numbers.items() if value not in codes}
 

@@ -11,7 +11,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from workings.auditing.values.parquet import open_parquet
 from workings.auditing.values.sheets import (
     MAX_DEPTH,
     MAX_VALUES,
@@ -24,6 +23,7 @@ from workings.auditing.values.stored import Sheet
 from workings.core.errors import WorkingsError
 from workings.core.text import decode
 from workings.profiling import Layout
+from workings.profiling.parquet import open_parquet
 from workings.profiling.tables import UNREADABLE, RawTable, open_tables
 
 MAX_BYTES = 64_000_000

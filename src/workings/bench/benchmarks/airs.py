@@ -13,7 +13,7 @@ from pydantic import Field, FiniteFloat, JsonValue, ValidationError
 from workings.api.tasks import load_task
 from workings.bench.benchmarks.protocol import Benchmark, Staged, Work
 from workings.bench.benchmarks.reading import checkout_text, is_own_file
-from workings.bench.benchmarks.scripts import Ran, run_python, script_sandbox
+from workings.bench.benchmarks.scripts import run_python, script_sandbox
 from workings.bench.grid import Judging
 from workings.bench.judge import Judge
 from workings.bench.scores import Draw, Method, UnscoredError
@@ -23,6 +23,7 @@ from workings.core.recipe import CheckUse
 from workings.core.record import Record, explain
 from workings.core.settings import Settings
 from workings.sandbox import Sandbox
+from workings.sandbox.capturing import Ran
 
 SUBMISSION = "submission.csv"
 _PLACES = (f"{OUTPUTS}/{SUBMISSION}", SUBMISSION)

@@ -70,12 +70,13 @@ class Fire(Benchmark):
         for path in filter(Path.exists, [*source.glob("data/*"), helpers]):
             (data / path.name).symlink_to(path)
         text = checkout_text(source / "instruction/instruction.txt").strip()
-        question = "\n\n".join([text, *[_HELPERS] * helpers.exists(), _ASKED])
+        question = "\n\n".join([text, *([_HELPERS] if helpers.exists() else []), _ASKED])
         block = names_of_papers(list(self.checkout.glob(f"eval/RAGChecker/papers/{task}.pdf")))
+        unblocked = f"{task} has no readable source paper to block. See --block."
         return Staged(
             task=load_task(None, question, data, ()),
             block=block,
-            notices=(f"{task} has no readable source paper to block. See --block.",) * (not block),
+            notices=() if block else (unblocked,),
         )
 
     def deliver(self, work: Work) -> bool:

@@ -92,7 +92,7 @@ class ResearchClaw(Benchmark):
                 "report": report[:EXCERPT_CHARS] if target else report,
             }
             images = [target, *figures(work.deliverable)] if target else []
-            instructions = _INSTRUCTIONS + _ABOUT_IMAGES * bool(target)
+            instructions = _INSTRUCTIONS + (_ABOUT_IMAGES if target else "")
             try:
                 grades.append(judge.ask(Grade, instructions, material, images).score)
             except UnscoredError as error:
@@ -123,7 +123,7 @@ def stage_task(folder: Path) -> Staged:
     block = names_of_papers(sorted(folder.glob("target_study/*.pdf")))
     task = load_task(folder / "task_info.json", None, (), ())
     notices = [
-        *[f"{folder.name} has no readable target paper to block. See --block."] * (not block),
-        *[f"{folder.name} has no data in this checkout."] * (not task.data),
+        *([] if block else [f"{folder.name} has no readable target paper to block. See --block."]),
+        *([] if task.data else [f"{folder.name} has no data in this checkout."]),
     ]
     return Staged(task=task, block=block, notices=tuple(notices))

@@ -1,32 +1,17 @@
 """Running a checkout's own scripts. They are a stranger's code, and some run the agent's."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from workings.core.errors import WorkingsError
 from workings.core.settings import Settings
-from workings.core.text import clip, printable
-from workings.sandbox import Sandbox, prepare_environment, probe, python_sandbox, run
+from workings.sandbox import Sandbox, prepare_environment, probe, python_sandbox
+from workings.sandbox.capturing import Ran, capture
 
 MOST_SECONDS = 6 * 3600
-_KEPT_BYTES = 1_000_000
-
-
-class Ran(NamedTuple):
-    """A script that ran out of time has no exit code."""
-
-    code: int | None
-    stdout: str
-    stderr: str
-
-    def __str__(self) -> str:
-        ending = "ran out of time" if self.code is None else f"exited with status {self.code}"
-        return f"{ending}: {clip((self.stderr or self.stdout).strip(), 600)}".removesuffix(": ")
 
 
 @contextmanager
@@ -52,17 +37,4 @@ def script_sandbox(beside: Path, settings: Settings, *readable: Path) -> Iterato
 
 
 def run_python(sandbox: Sandbox, arguments: Sequence[str | Path]) -> Ran:
-    out, err, give_up = bytearray(), bytearray(), time.monotonic() + MOST_SECONDS
-
-    def keep(kept: bytearray, piece: bytes) -> None:
-        kept += piece
-        del kept[:-_KEPT_BYTES]
-
-    code = run(
-        sandbox,
-        ["python", *map(str, arguments)],
-        stdout=lambda piece: keep(out, piece),
-        stderr=lambda piece: keep(err, piece),
-        stop=lambda: time.monotonic() > give_up,
-    )
-    return Ran(code, *(printable(kept.decode(errors="replace")) for kept in (out, err)))
+    return capture(sandbox, ["python", *map(str, arguments)], MOST_SECONDS)

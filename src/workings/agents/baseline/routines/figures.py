@@ -197,7 +197,11 @@ def _scatter(axes: Axes, sample: Sample, analysis: Analysis, result: Result) -> 
         _legend(axes, strata, analysis.within)
     dots = "Dots are a random sample of rows" if result["n"] > MOST_POINTS else "Each dot is a row"
     fit = "each line is a group's" if len(strata) > 1 else "the line is the"
-    return f"{dots}, and {fit} least-squares fit{' without controls' * bool(analysis.controls)}."
+    return f"{dots}, and {fit} least-squares {_fit(analysis)}."
+
+
+def _fit(analysis: Analysis) -> str:
+    return "fit without controls" if analysis.controls else "fit"
 
 
 def _chances(axes: Axes, sample: Sample, analysis: Analysis, result: Result) -> str:
@@ -219,7 +223,7 @@ def _chances(axes: Axes, sample: Sample, analysis: Analysis, result: Result) -> 
         _legend(axes, strata, analysis.within)
     return (
         "Dots are the observed shares in bins of about equal size, with their confidence "
-        f"intervals. The curve is the logistic fit{' without controls' * bool(analysis.controls)}."
+        f"intervals. The curve is the logistic {_fit(analysis)}."
     )
 
 
@@ -276,6 +280,6 @@ def _distributions(figure: Figure, sample: Sample, result: Result) -> str:
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_locator(MaxNLocator(4))
         _scale_axis(axes, "x", name, sample.scales[name], 32)
-    median = " A red line marks each median." * bool(result["columns"])
-    cut = " Only the first columns are drawn." * (len(every) > MOST_PANELS)
+    median = " A red line marks each median." if result["columns"] else ""
+    cut = " Only the first columns are drawn." if len(every) > MOST_PANELS else ""
     return f"How the values are distributed.{median}{cut}"
