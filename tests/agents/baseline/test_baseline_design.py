@@ -61,6 +61,7 @@ READINGS = {
     "Are age and weight correlated within each site?": "regress weight_kg~age |site",
     "Are age and weight correlated, adjusting for sex?": "regress weight_kg~age +Sex",
     "Do weight and bmi differ in each arm?": "compare weight_kg~arm; compare bmi~arm",
+    "Does the relation between age and weight differ in each site?": "regress weight_kg~age |site",
     "Does sbp_before predict sbp_after?": "regress sbp_after~sbp_before",
     "Has weight changed over time?": "regress weight_kg~visit",
     "What is the distribution of age?": "describe age",

@@ -163,3 +163,24 @@ def test_the_analysis_opens_json_as_the_profile_did(tmp_path, name, saved_as):
         workspace=tmp_path, task=Task(question=QUESTION), feedback=(), hypotheses=None
     )
     assert read(planned(call).tables[0], tmp_path).to_dict() == table.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("said", "keys"),
+    [("Sites differ: mass depends on site.", ["h1"]), ("`age` differs by `site`.", ["h1x"])],
+)
+def test_a_frozen_hypothesis_is_decided_only_by_a_test_of_its_columns(tmp_path, data, said, keys):
+    (own,) = Plan.model_validate_json(work(tmp_path, "plan").text).hypotheses
+    held = (own.model_copy(update={"statement": said}),)
+    sandbox = SimpleNamespace(cwd=tmp_path)
+    call = Call("", "", Task(question=QUESTION), sandbox, None, Path(), {}, hypotheses=held)
+    assert [analysis.key for analysis in planned(call).analyses] == keys
+
+
+def test_results_of_other_routines_are_not_written_up(tmp_path, data):
+    work(tmp_path, "investigate")
+    (tmp_path / "outputs").mkdir(exist_ok=True)
+    (tmp_path / "outputs/results.json").write_text('{"h1": {"from": "an earlier release"}}')
+    (tmp_path / "code/routines/groups.py").write_text("# As an earlier release had it.\n")
+    assert work(tmp_path, "write", exit_code=None).failure == STOPPED
+    assert not (tmp_path / "outputs/results.json").exists()

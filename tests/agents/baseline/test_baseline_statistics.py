@@ -42,6 +42,18 @@ def test_two_groups_get_welchs_test(study, table):
     assert found["groups"]["male"]["median"] == approx(men.median())
 
 
+@pytest.mark.parametrize("unit", [1e-90, 1e80])
+def test_welchs_test_is_the_same_in_any_unit(study, table, unit):
+    found = study(table.assign(mass=table.mass * unit), "Does mass differ by sex?").h1
+    women, men = (table.mass[table.sex == sex] for sex in ("female", "male"))
+    assert found["p"] == approx(stats.ttest_ind(men, women, equal_var=False).pvalue)
+
+
+def test_unlike_columns_of_one_range_are_not_paired_within_groups(study, table):
+    found = study(table.assign(mass=table.mass + 25), "Do age and mass differ in each site?")
+    assert [set(found.results[key]["groups"]) for key in ("h1", "h2")] == [set(table.site)] * 2
+
+
 def test_several_groups_get_welchs_anova_and_one_correction(study, table):
     results = study(table, "Does mass differ by site and sex?").results
     assert results["h1"]["p"] == approx(anova_oneway(table.mass, table.site).pvalue)

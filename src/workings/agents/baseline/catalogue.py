@@ -167,6 +167,12 @@ def families(variables: Iterable[Variable]) -> list[list[Variable]]:
     return [members for members in found.values() if len(members) > 1]
 
 
+def named_alike(variables: list[Variable]) -> bool:
+    """Whether the columns' names share a word, or differ only in the occasion."""
+    shared = set.intersection(*(set(words.texts(v.name)) for v in variables))
+    return bool(shared) or [variables] == families(variables)
+
+
 def alike(variables: list[Variable]) -> bool:
     """Whether the columns could be one quantity measured several times."""
     if any(variable.kind != "number" or variable.is_time for variable in variables):
@@ -177,6 +183,5 @@ def alike(variables: list[Variable]) -> bool:
     lows = [float(v.column.min or 0) for v in variables]
     highs = [float(v.column.max or 0) for v in variables]
     spans = [high - low for low, high in zip(lows, highs, strict=True)]
-    shared = set.intersection(*(set(words.texts(v.name)) for v in variables))
     close = max(lows) <= min(highs) and max(spans) <= 5 * min(spans)
-    return len(units) == 1 and (close or bool(shared))
+    return len(units) == 1 and (close or named_alike(variables))

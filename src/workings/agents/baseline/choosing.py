@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import combinations, product
 
-from workings.agents.baseline.catalogue import Source, Variable, alike, families
+from workings.agents.baseline.catalogue import Source, Variable, alike, families, named_alike
 from workings.agents.baseline.mentions import Mention
 from workings.agents.baseline.question import Clause
 from workings.agents.baseline.routines.terms import MOST_STRATA, Analysis, Method
@@ -143,7 +143,10 @@ def _compares_columns(clause: Clause, mains: list[Mention]) -> bool:
     ):
         return False
     if len(clause.lists) == 1:
-        return clause.says(_CONTRASTS)
+        # "Do A and B differ in each C?" may ask about each of them, unless their names agree.
+        qualified = clause.playing("within") or clause.playing("control")
+        unclear = clause.says(r"differ\b") and qualified
+        return clause.says(_CONTRASTS) and (not unclear or named_alike(variables))
     link = clause.gaps[1]
     if re.search(r"\b(?:vs|versus)\b", link):
         return bool(families(variables)) or clause.says("compar")
@@ -170,7 +173,7 @@ def _pairs(clause: Clause, mains: list[Mention]) -> list[tuple[Mention, Mention]
     """Each outcome with each predictor."""
     if len(clause.lists) == 1:
         # "Do A and B differ in each C?" sets both against C, and not one against the other.
-        if clause.says(r"differ\b") and clause.playing("within"):
+        if clause.says(r"differ\b") and clause.playing("within") and not clause.says(_MUTUAL):
             return []
         listed = not clause.says(f"{_MUTUAL}|differ|depend|independ|compar|together|interact")
         pairs = [(a, b) for a, b in combinations(mains, 2) if a.places != b.places]

@@ -1,16 +1,17 @@
 """The baseline's own study of a task: its design, running it, and writing it up."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from workings.agents.baseline import verdicts
 from workings.agents.baseline.design import Design, design
-from workings.agents.baseline.plan import hypotheses
+from workings.agents.baseline.plan import hypotheses, statement
 from workings.agents.baseline.report import empty_report, report
-from workings.agents.baseline.routines.terms import RESULTS, Table
-from workings.agents.baseline.script import ANALYSIS, scripts
+from workings.agents.baseline.routines.terms import RESULTS, Analysis, Table
+from workings.agents.baseline.script import scripts
 from workings.agents.protocol import STOPPED, Call
 from workings.core.layout import DATA, IMAGES, PROFILE_JSON, REPORT, RUN_SCRIPT
 from workings.core.steps import Failure
@@ -41,7 +42,21 @@ def _frozen_design(call: Call) -> Design:
             candidate = design(call.task, call.feedback[:heard], data)
             if hypotheses(candidate) == call.hypotheses:
                 return candidate.declining(call.feedback[heard:])
-    return design(call.task, call.feedback, data)
+    fresh = design(call.task, call.feedback, data)
+    frozen = {each.id.lower(): each.statement for each in call.hypotheses or ()}
+    return replace(fresh, analyses=tuple(_kept_apart(each, frozen) for each in fresh.analyses))
+
+
+def _kept_apart(analysis: Analysis, frozen: Mapping[str, str]) -> Analysis:
+    """A test of other columns must not decide the hypothesis that has its number.
+
+    A person may have replaced that hypothesis, or another release may have planned it.
+    """
+    own = statement(analysis)
+    held = frozen.get(analysis.key, own)
+    if all(name in own and name in held for name in re.findall("`+ ?(.+?) ?`+", f"{own} {held}")):
+        return analysis
+    return replace(analysis, key=f"{analysis.key}x", exploratory=True)
 
 
 def _with_encoding(call: Call, table: Table) -> Table:
@@ -76,7 +91,7 @@ def analyse(call: Call, chosen: Design) -> Failure | None:
 
 
 def analyse_if_needed(call: Call, chosen: Design) -> Failure | None:
-    current = read_text(call.workspace, ANALYSIS) == scripts(chosen)[ANALYSIS]
+    current = all(read_text(call.workspace, path) == text for path, text in scripts(chosen).items())
     return None if current and results(call) else analyse(call, chosen)
 
 

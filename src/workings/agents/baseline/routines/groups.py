@@ -62,11 +62,12 @@ def compare(sample: Sample, analysis: Analysis) -> Result:
 def _two_groups(groups: dict[str, pd.Series], first: str, second: str, scale: Scale) -> Result:
     a, b = groups[first], groups[second]
     m, n, difference = len(a), len(b), b.mean() - a.mean()
-    welch = stats.ttest_ind(b, a, equal_var=False)
     # Two constant groups say nothing of how far their means could be out.
     varied = max(a.nunique(), b.nunique()) > 1
-    margin = welch.confidence_interval(1 - ALPHA).high - difference if varied else np.nan
     pooled = np.sqrt(((m - 1) * a.var() + (n - 1) * b.var()) / (m + n - 2))
+    unit = pooled if varied else 1  # The test squares variances, which can overflow.
+    welch = stats.ttest_ind(b / unit, a / unit, equal_var=False)
+    margin = welch.confidence_interval(1 - ALPHA).high * unit - difference if varied else np.nan
     g = difference / pooled * (1 - 3 / (4 * (m + n) - 9)) if varied else np.nan
     test, p, rises, notes = "Welch's t-test", welch.pvalue, difference > 0, []
     if scale == "rank" or _misleads_welch([a, b]):
