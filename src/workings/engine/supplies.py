@@ -26,6 +26,7 @@ from workings.core.text import decode, printable
 from workings.engine.adoption import describe_project, survey
 from workings.engine.papers import take_in_papers
 from workings.engine.run import Run
+from workings.sandbox.confine import as_mounts
 from workings.store import place
 from workings.store.files import make_folder, remove
 
@@ -33,8 +34,6 @@ from workings.store.files import make_folder, remove
 MAX_COPIED_FILE_BYTES = 50_000_000
 MAX_COPIED_BYTES = 1_000_000_000
 MAX_FILES = 1_000_000
-# Past this many linked files, the sandbox shows their folders rather than each one.
-_MAX_MOUNTS = 200
 
 
 def list_supplies(task: Task, out: Path) -> dict[str, Path]:
@@ -132,7 +131,4 @@ def prepare(run: Run) -> None:
 def _mounts(workspace: Path, links: list[str]) -> tuple[str, ...]:
     """What the sandbox has to show for the links that remain to lead somewhere."""
     paths = {(workspace / name).resolve() for name in links if (workspace / name).exists()}
-    while len(paths) > _MAX_MOUNTS:
-        deepest = max(len(path.parts) for path in paths)
-        paths = {path.parent if len(path.parts) == deepest else path for path in paths}
-    return tuple(sorted(printable(str(path)) for path in paths))
+    return tuple(sorted(printable(str(path)) for path in as_mounts(paths)))

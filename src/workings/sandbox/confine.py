@@ -18,6 +18,15 @@ _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", 
 _CACHES = ("/var/cache/fontconfig", "/var/lib/texmf")
 _GPU_DEVICES = ("nvidia*", "dri", "kfd", "dxg")
 _MACOS_PRIVATE = ("/Users", "/Volumes", "/private/tmp", "/private/var/folders")
+_MAX_MOUNTS = 200
+
+
+def as_mounts(files: set[Path]) -> set[Path]:
+    """What to make readable for these files: each one or, if they are many, their folders."""
+    while len(files) > _MAX_MOUNTS:
+        deepest = max(len(path.parts) for path in files)
+        files = {path.parent if len(path.parts) == deepest else path for path in files}
+    return files
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from workings.auditing.workspace import Workspace, is_rebuilt
 from workings.core.layout import IMAGES, OUTPUTS, RUN_SCRIPT, SUPPLIED
 from workings.exec_client import INSIDE_VARIABLE
 from workings.sandbox import Sandbox, prepare_environment, python_sandbox
+from workings.sandbox.confine import as_mounts
 from workings.sandbox.programs import own_paths
 
 MAX_COPIED_FILE_BYTES = 20_000_000
 MAX_COPIED_BYTES = 200_000_000
 # With no sandbox a link would let the code write to the original, so everything is copied.
 MAX_UNCONFINED_BYTES = 5_000_000_000
-_MAX_MOUNTS = 200
 _ABSOLUTE = re.compile(
     r"(?<![\w./:}~)*-])((?:/[\w.@+-]+)+?)/((?:data|code|outputs|report)/[\w./-]+)"
 )
@@ -96,10 +96,7 @@ def _copy_files(study: Study, copy: Path, *, confined: bool) -> set[Path]:
         # A result outside the emptied folders has been written again once its time is not zero.
         if not supplied and file not in workspace.code:
             os.utime(target, (0, 0))
-    while len(linked) > _MAX_MOUNTS:
-        deepest = max(len(path.parts) for path in linked)
-        linked = {path.parent if len(path.parts) == deepest else path for path in linked}
-    return linked
+    return as_mounts(linked)
 
 
 def _former_roots(workspace: Workspace) -> re.Pattern[bytes]:
