@@ -89,8 +89,9 @@ class Workspace:
         parts = PurePosixPath(file).parts
         if not parts or "\0" in file or parts[0] == "/" or ".." in parts:
             return False
-        real = Path(os.path.realpath(self.root / file))
-        return parts[0] == DATA or real.is_relative_to(self.root)
+        if parts[0] == DATA:
+            return True
+        return Path(os.path.realpath(self.root / file)).is_relative_to(self.root)
 
     def text(self, file: str, most: int = MAX_CODE_BYTES) -> str | None:
         path = self.path(file)
