@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -66,7 +67,9 @@ CASES = {supplied: 10_000, written: 10_000, table: 1, steps: 20, together: 2}
 def measure(case, size):
     """Processor seconds, the peak megabytes of one run, and wall seconds."""
     with tempfile.TemporaryDirectory() as scratch:
-        runs = case(Path(scratch), size)
+        # Made elsewhere, since a child's peak memory starts at its parent's.
+        with ProcessPoolExecutor(1) as maker:
+            runs = maker.submit(case, Path(scratch), size).result()
         started, quiet = time.perf_counter(), subprocess.DEVNULL
         lines = (command(*each, "--approve", "auto", "--offline") for each in runs)
         children = [subprocess.Popen(each, stdout=quiet, stderr=quiet) for each in lines]

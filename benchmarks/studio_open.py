@@ -1,7 +1,6 @@
 """Opening a run of 10,000 events in the studio. Target: under 1 s, on a server's first request.
 
 The run is the README's example, with made-up steps, calls and executions added to its journal.
-The report's page also audits the report, so it is timed and not held to the target.
 """
 
 import subprocess
@@ -71,8 +70,8 @@ def main():
         times = {name: first_request(runs, path) for name, path in PAGES.items()}
     for name, (first, again) in times.items():
         print(f"{name}: {first:.2f} s at first and {again:.2f} s again")
-    print(f"target: {TARGET:g} s for all but the report")
-    return int(any(first > TARGET for name, (first, _) in times.items() if name != "report"))
+    print(f"target: {TARGET:g} s")
+    return int(any(first > TARGET for first, _ in times.values()))
 
 
 if __name__ == "__main__":
