@@ -338,3 +338,10 @@ def test_the_command(server, shelf, tmp_path):
 def test_a_long_abstract_is_cut_short_in_any_script(abstract, shown):
     results = Results(query="tides", papers=[Paper(title="Tides", abstract=abstract)])
     assert describe(results).endswith(f"   {shown} …")
+
+
+@pytest.mark.parametrize("wait", ["1798000000", "1e300"])
+def test_a_wait_that_is_no_duration_does_not_rest_the_service(server, wait):
+    server.script["s2"] = Reply(429, headers=(("retry-after", wait),))
+    Library().search("tides")
+    assert len(server.asked("s2")) == web.ATTEMPTS

@@ -131,7 +131,7 @@ def _rehearsal(root: Path, python: str | None) -> Sandbox:
 
 def _output(sandbox: Sandbox, command: Sequence[str]) -> str:
     """What a command prints. Raises if it fails."""
-    code, printed, complained = capture(sandbox, command, PATIENCE_SECONDS)
+    code, printed, complained = capture(sandbox, command, PATIENCE_SECONDS, brief=True)
     if code == 0:
         return printed
     said = clip(" ".join((complained or printed).split()), 400)

@@ -143,8 +143,7 @@ class Web:
                     raise self._rest(name, self._refusal(name, reply.status), float("inf"))
                 if reply.status not in (406, 408, 429) and reply.status < 500:
                     return reply
-                asked = seconds_asked(reply.headers.get("retry-after", ""), time.time()) or 0
-                wait = max(asked, FIRST_WAIT * 2**attempt, pace.interval)
+                wait = max(_retry_after(reply), FIRST_WAIT * 2**attempt, pace.interval)
                 pace.hold(wait)
             if time.monotonic() + wait >= deadline:
                 break
@@ -203,6 +202,13 @@ def _joined(base: str, path: str) -> str:
     ends = [match.start() for match in re.finditer("/|$", path)]
     shared = max(end for end in ends if base.endswith(path[:end]))
     return base + path[shared:]
+
+
+def _retry_after(reply: Reply) -> float:
+    """A date, or up to nine digits. A longer number is a timestamp or a slip."""
+    value = reply.headers.get("retry-after", "")
+    sound = re.fullmatch(r"\d{1,9}(\.\d+)?|.*:.*", value)
+    return (seconds_asked(value, time.time()) or 0.0) if sound else 0.0
 
 
 def _stated_interval(reply: Reply) -> float:

@@ -24,15 +24,16 @@ class Ran(NamedTuple):
         return f"{ending}: {clip((self.stderr or self.stdout).strip(), 600)}".removesuffix(": ")
 
 
-def capture(sandbox: Sandbox, command: Sequence[str], seconds: float) -> Ran:
+def capture(
+    sandbox: Sandbox, command: Sequence[str], seconds: float, *, brief: bool = False
+) -> Ran:
+    """A command that should be `brief` is also stopped once it has printed all that is kept."""
     out, err, give_up = bytearray(), bytearray(), time.monotonic() + seconds
-    code = run(
-        sandbox,
-        command,
-        stdout=partial(_keep, out),
-        stderr=partial(_keep, err),
-        stop=lambda: time.monotonic() > give_up,
-    )
+
+    def stop() -> bool:
+        return time.monotonic() > give_up or (brief and len(out) + len(err) >= _KEPT_BYTES)
+
+    code = run(sandbox, command, stdout=partial(_keep, out), stderr=partial(_keep, err), stop=stop)
     return Ran(code, *(printable(kept.decode(errors="replace")) for kept in (out, err)))
 
 
