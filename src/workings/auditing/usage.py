@@ -37,7 +37,7 @@ def unmentioned(workspace: Workspace) -> list[str]:
 
     def is_mentioned(path: PurePosixPath) -> bool:
         return (
-            path.name in code
+            path.name in ends
             or path.name.partition(".")[0] in quoted - {DATA}
             or any(
                 folder in ends
@@ -45,6 +45,7 @@ def unmentioned(workspace: Workspace) -> list[str]:
                 if re.search(rf"""[/"']{re.escape(folder)}/?["'\s]""", code)
             )
             or any(fnmatchcase(path.name, pattern) for pattern in patterns)
+            or path.name in code  # Last, since it reads all the code for each file.
         )
 
     files = (file for file in workspace.files("data")[:5000] if not is_documentation(file))

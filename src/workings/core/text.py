@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 # What editors and spreadsheets save. With every encoding allowed, cp1252 gets misnamed.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -43,10 +43,10 @@ def clip(text: str, most: int) -> str:
     return text[:head] + gap + text[len(text) - (most - len(gap) - head) :]
 
 
-def first_few(lines: Sequence[str], most: int) -> list[str]:
-    """The first lines, and then how many are left out."""
-    rest = len(lines) - most
-    return [*lines[:most], f"and {rest:,} more"] if rest > 0 else list(lines)
+def first_few(items: Sequence[str], most: int, show: Callable[[str], str] = str) -> list[str]:
+    """The first items as they are shown, and then how many are left out."""
+    shown, rest = list(map(show, items[:most])), len(items) - most
+    return [*shown, f"and {rest:,} more"] if rest > 0 else shown
 
 
 def as_prose(text: str) -> str:

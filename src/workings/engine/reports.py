@@ -68,8 +68,8 @@ def _generate(run: Run, findings: Sequence[Finding]) -> str:
         lines += ["", "## Steps", ""]
         lines += [f"{s.index}. {s.capability}: {s.outcome or 'interrupted'}" for s in state.steps]
     files = run.store.files(run.store.snapshot(run.folder.workspace))
-    results = [link_from_report(f) for f in files if f.startswith((f"{OUTPUTS}/", f"{IMAGES}/"))]
+    results = [path for path in files if path.startswith((f"{OUTPUTS}/", f"{IMAGES}/"))]
     if results:
         lines += ["", "## Files so far", ""]
-        lines += [f"- {line}" for line in first_few(results, _FILES_LISTED)]
+        lines += [f"- {line}" for line in first_few(results, _FILES_LISTED, link_from_report)]
     return "\n".join([*lines, ""])

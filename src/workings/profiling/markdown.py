@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from workings.core.amounts import file_size, plural
-from workings.core.text import clip, printable
+from workings.core.text import clip, first_few, printable
 from workings.profiling.records import Array, Column, DataFile, KeyColumn, Layout, Profile, Table
 
 
@@ -59,15 +59,15 @@ def _overview(profile: Profile, detail: _Detail) -> str:
         lines += ["", "Similar files, of which only examples were read:", ""]
         largest = sorted(profile.patterns, key=lambda pattern: -pattern.count)
         found = [f"{_code(p.pattern)}: {p.count:,} files, {file_size(p.size)}" for p in largest]
-        lines += [f"- {line}" for line in _some(found, detail.summaries)]
+        lines += [f"- {line}" for line in first_few(found, detail.summaries)]
     if profile.keys:
         lines += ["", "Likely keys:", ""]
         found = [
             f"{_place(key.column)} matches "
-            + ", ".join(_some([_place(other) for other in key.references], 4))
+            + ", ".join(first_few([_place(other) for other in key.references], 4))
             for key in profile.keys
         ]
-        lines += [f"- {line}" for line in _some(found, detail.summaries)]
+        lines += [f"- {line}" for line in first_few(found, detail.summaries)]
     return "\n".join(lines) + ("" if detail.tables else "\n")
 
 
@@ -80,7 +80,11 @@ def _files(files: Sequence[DataFile], detail: _Detail) -> Iterator[str]:
         alike.setdefault(columns if fold else file.path, []).append(file)
     for first, *rest in alike.values():
         others = [f"{_code(f.path)} ({plural(f.tables[0].rows, 'row')})" for f in rest if f.tables]
-        same = f"\n\nThe same columns: {', '.join(_some(others, detail.tables))}." if others else ""
+        same = (
+            f"\n\nThe same columns: {', '.join(first_few(others, detail.tables))}."
+            if others
+            else ""
+        )
         yield _file(first, detail) + same
 
 
@@ -95,8 +99,8 @@ def _file(file: DataFile, detail: _Detail) -> str:
         parts += _table(table, detail)
     if rest := file.tables[detail.tables :]:
         names = [_code(table.name or "") for table in rest]
-        parts.append(f"More tables: {', '.join(_some(names, 10))}.")
-    arrays = _some([_array(array) for array in file.arrays], detail.described or detail.tables)
+        parts.append(f"More tables: {', '.join(first_few(names, 10))}.")
+    arrays = first_few([_array(array) for array in file.arrays], detail.described or detail.tables)
     parts.append("\n".join(f"- {line}" for line in arrays))
     return "\n\n".join(filter(None, parts))
 
@@ -110,7 +114,7 @@ def _table(table: Table, detail: _Detail) -> Iterator[str]:
         rows = [f"| {_code(c.name)} | {c.type} | {c.missing:,} | {_values(c)} |" for c in shown]
         yield "\n".join(["| Column | Type | Missing | Values |", "|---|---|---|---|", *rows])
     if rest := table.columns[detail.described :]:
-        names = _some([_code(column.name) for column in rest], detail.named)
+        names = first_few([_code(column.name) for column in rest], detail.named)
         yield f"{'More columns' if shown else 'Columns'}: {', '.join(names)}."
 
 
@@ -128,7 +132,7 @@ def _reading(layout: Layout) -> Iterator[str]:
     if layout.thousands:
         yield f"thousands mark {layout.thousands!r}"
     if markers := [_code(marker) for marker in layout.missing if marker]:
-        yield f"missing values written {', '.join(_some(markers, 6))}"
+        yield f"missing values written {', '.join(first_few(markers, 6))}"
 
 
 def _values(column: Column) -> str:
@@ -174,10 +178,6 @@ def _number(value: float | str | None) -> str:
 def _place(key: KeyColumn) -> str:
     table = f" {_code(key.table)}" if key.table else ""
     return f"{_code(key.column)} in {_code(key.path)}{table}"
-
-
-def _some(items: Sequence[str], most: int) -> list[str]:
-    return [*items[:most], *([f"and {len(items) - most:,} more"] if items[most:] else [])]
 
 
 def _line(text: str, most: int) -> str:

@@ -103,14 +103,15 @@ class Matcher:
 
     def _score(self, cell: Cell) -> float:
         company, series = self.company, cell.series
+        sheet, column = series
         return (
             self.naming(cell)
             + _SAME_ROW * (cell.row in company.rows)
             + _SAME_COLUMN * self.is_beside_centre(cell)
             + _SAME_COLUMN * (series in company.columns or series in self.series)
-            + _SAME_UNIT * bool(self.claim.scale.sizes_in(cell.column))
+            + _SAME_UNIT * bool(self.claim.scale.sizes_in(column))
             + _CITED * (cell in company.cited and cell != company.own)
-            - 0.1 * math.log(len(cell.series_positions))
+            - 0.1 * math.log(len(sheet.by_column[column]))
         )
 
     def is_beside_centre(self, cell: Cell) -> bool:
