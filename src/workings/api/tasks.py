@@ -1,14 +1,13 @@
 """Reading a task from a folder, from arguments, or from both."""
 
 import json
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from workings.core.errors import WorkingsError
 from workings.core.paths import typed_path
 from workings.core.task import Task
-from workings.core.text import clip, decode, printable
+from workings.core.text import decode, printable
 
 MAX_TASK_BYTES = 1_000_000
 # task_info.json comes before INSTRUCTIONS.md, which wraps the same text in another harness's rules.
@@ -29,12 +28,8 @@ def load_task(
     inside: dict[str, Path] = {}
     statement = None
     if source is not None:
-        if len(str(source).split()) > 2 and not os.path.exists(typed_path(source)):  # noqa: PTH110
-            raise WorkingsError(
-                f"The task {clip(str(source), 200)} does not exist. Check the path or, if this is "
-                "the question, give it as --question."
-            )
-        (path,) = map(Path, _existing(source, "The task"))
+        remedy = "Check the path or, if this is the question, give it as --question."
+        (path,) = map(Path, _existing(source, "The task", remedy))
         folder = path if path.is_dir() else path.parent
         inside = {child.name.lower(): child for child in sorted(folder.iterdir())}
         statement = (
@@ -62,12 +57,16 @@ def load_task(
     )
 
 
-def _existing(paths: Paths, what: str) -> tuple[str, ...]:
+def _existing(paths: Paths, what: str, remedy: str = "Check the path.") -> tuple[str, ...]:
     found = []
     for given in [paths] if isinstance(paths, str | Path) else paths:
         path = typed_path(given)
-        if not path.exists():
-            raise WorkingsError(f"{what} {given} does not exist. Check the path.")
+        try:
+            fault = None if path.exists() else "does not exist"
+        except OSError as error:
+            fault = f"cannot be opened ({error.strerror})"
+        if fault:
+            raise WorkingsError(f"{what} {given} {fault}. {remedy}")
         if printable(str(path.resolve())) != str(path.resolve()):
             raise WorkingsError(f"{what} {given} has a path that is not plain UTF-8. Rename it.")
         # A link to a file keeps the name that the user knows it by.
