@@ -159,3 +159,7 @@ def test_a_formula_can_be_commented_on_and_a_download_keeps_its_warnings(page, s
             follow(page, "PDF")
         assert download.value.suggested_filename == "a.pdf"
         expect(page.locator("#export-notes")).to_contain_text("images/none.png")
+        notes, title = (
+            page.locator(each).bounding_box() for each in ("#export-notes", ".report h1")
+        )
+        assert notes["y"] + notes["height"] <= title["y"]
