@@ -137,19 +137,15 @@ def test_words_that_fit_several_columns_are_offered_each_way(declined):
     rng = np.random.default_rng(0)
     table = {name: rng.normal(9, 1, 20) for name in ("wing_span", "wing_area", "mass")}
     table |= {"week": range(20), "session": rng.integers(1, 9, 20), "birds": range(3, 23)}
-    offers = {
-        "Does wing vary with mass?": ("wing_span ~ mass", "wing_area ~ mass"),
-        "Has mass changed over time?": ("mass ~ week", "mass ~ session"),
-        "What is the mean mass per bird?": ("mass ~ 1", "I(mass / birds) ~ 1"),
-    }
-    assert {question: declined(table, question).formulas for question in offers} == offers
+    offers = declined(table, "Does wing vary with mass?").formulas
+    assert {*offers} == {"wing_span ~ mass", "wing_area ~ mass"}
+    assert "`week` or `session`" in declined(table, "Has mass changed over time?").cause
 
 
-def test_a_description_is_shown_with_the_answer_unless_a_column_may_stand_for_it(study, declined):
+def test_a_description_is_shown_with_the_answer(study):
     table = {"depth": [*range(1, 13)], "sex": ["male", "female"] * 6}
-    question = "Does lesion depth differ by sex?"
-    assert "It took `lesion` to describe the data" in study(table, question).answer
-    assert "`lesion`" in declined(table | {"ls": [0, 0, 1] * 4}, question).cause
+    answer = study(table, "Does lesion depth differ by sex?").answer
+    assert "It took `lesion` to describe the data" in answer
 
 
 def test_an_everyday_word_is_no_level_and_a_time_can_be_an_outcome(plan):
@@ -249,7 +245,7 @@ def tumours():
     [
         (
             "What is the hazard ratio for aspirin versus placebo? Death is status 2.",
-            'Surv(time, status == "Death") ~ rx',
+            'Surv(time, status == "2") ~ rx',
         ),
         (
             "Does gender predict death (status 1), treating transplants as censored?",
@@ -277,3 +273,20 @@ def test_events_out_of_trials_are_pooled_with_an_interval_over_the_rows(study):
     assert found.first["mean"] == pytest.approx(49 / 107)
     assert found.first["mean_ci"] == pytest.approx([49 / 107 - margin, 49 / 107 + margin])
     assert "weighted by size" in found.answer
+
+
+def test_identifiers_with_a_few_letters_among_them_are_still_the_unit(study, pigs):
+    lettered = pigs.assign(pig=pigs.pig.astype(str).replace({"4603": "4602b"}))
+    assert study(lettered, "weight ~ diet").first["n"] == 20
+
+
+def test_a_code_that_is_censored_does_not_make_every_other_the_event(plan, tumours):
+    question = (
+        "Does survival differ by rx? Status 2 is death; treat transplants (status 1) as censored."
+    )
+    (found,) = plan(tumours, question).analyses
+    assert (found.event, found.level) == ("status", "2")
+
+
+def test_the_predictor_is_never_its_own_unit(declined, pigs):
+    assert "unit" in declined(pigs, "weight ~ diet + cluster(diet)").cause

@@ -7,9 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from matplotlib.figure import Figure
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_oneway
+
+from workings.baseline.routines import figures
+from workings.baseline.routines.sample import draw
 
 
 @pytest.fixture
@@ -119,3 +123,46 @@ def test_noise_rarely_gives_a_finding(tmp_path):
         claims = [benchmark.claims(*make(seed), tmp_path) for seed in range(20)]
         assert claims.count(True) <= 3
         assert claims.count(False) >= 15
+
+
+def test_a_share_is_tested_against_a_stated_value(study, table):
+    found = study(table, "Is the share cured different from 30%?", draw=True)
+    assert found.formula == "cured ~ 1; against 0.3"
+    assert found.first["p"] == pytest.approx(stats.binomtest(table.cured.sum(), 120, 0.3).pvalue)
+    assert "is higher than `0.3`** (binomial test" in found.answer
+
+
+def test_a_share_among_repeated_rows_is_not_tested(declined, table):
+    repeated = table.assign(patient=np.arange(120) // 4)
+    assert "not independent" in declined(repeated, "cured ~ 1; against 0.3").cause
+
+
+def test_an_effect_on_a_logarithm_is_also_given_as_a_percentage(study, table):
+    found = study(table, "By what percentage does mass differ between the arms?")
+    logs = np.log(table.mass).groupby(table.arm).mean()
+    relative = np.exp(logs["drug"] - logs["control"]) - 1
+    assert found.first["relative"] == pytest.approx(relative)
+    assert f"a change of {100 * relative:.2f}%" in found.answer
+
+
+def test_the_effect_of_a_logarithm_is_also_given_per_doubling(study, table):
+    found = study(table, "cured ~ log(age)")
+    slope = smf.logit("cured ~ np.log2(age)", table).fit().params.iloc[1]
+    assert found.first["per_doubling"] == pytest.approx(np.exp(slope))
+    assert "per doubling" in found.answer
+
+
+def test_a_median_comes_with_its_quartiles(study):
+    answer = study(
+        {"mass": range(1, 10)}, "What is the median and interquartile range of mass?"
+    ).answer
+    assert "the quartiles 3 and 7" in answer
+
+
+def test_a_figures_axes_are_in_words(plan, table):
+    named = table.rename(columns={"mass": "body_mass_kg", "age": "AgeAtEntry"})
+    (analysis,) = plan(named, "body_mass_kg ~ AgeAtEntry").analyses
+    figure = Figure()
+    figures._draw(figure, draw(named, analysis), {})
+    assert figure.axes[0].get_xlabel() == "age at entry"
+    assert figure.axes[0].get_ylabel() == "body mass (kg)"

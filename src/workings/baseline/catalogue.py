@@ -1,5 +1,6 @@
 """The supplied tables as a statistician sees them: what each column can be used for."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -60,14 +61,17 @@ class Variable:
     """The whole column, if these are only some of its rows."""
 
     @cached_property
-    def words(self) -> list[str]:
+    def words(self) -> tuple[str, ...]:
         return words.texts(self.name)[:12]
 
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """Its least and greatest number."""
+        return (self.values.min(), self.values.max()) if self.is_numeric else (math.nan, math.nan)
+
     @property
-    def core_words(self) -> list[str]:
-        """Without a unit, or words such as "of"."""
-        telling = [w for w in self.words if w not in words.UNITS and w not in words.FUNCTION]
-        return telling or self.words
+    def repeats(self) -> bool:
+        return bool(self.distinct < self.values.count())
 
     @cached_property
     def distinct(self) -> int:
@@ -79,7 +83,7 @@ class Variable:
         found = self.values.dropna().unique() if self.kind != "date" else []
         return sorted(map(label, found), key=level_order) if len(found) <= MAX_GROUPS else []
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         return bool(self.values.dtype.kind == "f")
 
@@ -99,7 +103,7 @@ class Variable:
         """Whether its name ends in a word from one of the vocabulary's lists."""
         return bool(self.words) and words.stem(self.words[-1]) in words.stems(kind)
 
-    @property
+    @cached_property
     def is_group(self) -> bool:
         """Whether its values can only be groups."""
         coded = self.is_whole and self.distinct <= MAX_STRATA and self.is_named("nominal")
@@ -110,7 +114,7 @@ class Variable:
         """Whether its values could be groups."""
         return self.is_group or (self.is_numeric and self.distinct <= MAX_STRATA)
 
-    @property
+    @cached_property
     def affirmative(self) -> str:
         """The level that says that the thing in its name happened, if it is such a flag."""
         if self.kind != "binary" or (self.is_numeric and self.is_named("traits")):
@@ -123,7 +127,7 @@ class Variable:
     def is_change(self) -> bool:
         return [each.operation for each in self.derived[-1:]] == ["difference"]
 
-    @property
+    @cached_property
     def is_time(self) -> bool:
         named = len(self.words) == 1 and self.is_named("times")
         named = named and not (self.words[0] in ("visits", "sessions") and self.is_amount)
@@ -136,8 +140,8 @@ class Variable:
             return False
         name = [word for word in self.words if word not in _NUMBERING]
         if {"id", "uuid", "identifier"} & set(self.words) or not name:
-            named = self.words != ["name"] or 2 * self.distinct <= len(self.values)
-            return named and self.words not in ([], ["number"])
+            named = self.words != ("name",) or 2 * self.distinct <= len(self.values)
+            return named and self.words not in ((), ("number",))
         nouns = words.vocabulary("rows") | words.vocabulary("clusters") | {"subj"}
         # `number_of_children` and `children` are counts, and `child_number` is an identifier.
         named = len(name) == 1 and name[0] in nouns and self.words[0] == name[0]
@@ -177,6 +181,7 @@ class DataTable:
     timing: tuple[str, ...] = ()
     """The columns that the question calls a time to an event, or the mark of the event."""
     join: "tuple[str, DataTable] | None" = None
+    _derived: dict[Derived, Variable] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def title(self) -> str:
@@ -233,16 +238,20 @@ class DataTable:
                 gloss[1] if gloss else column.label or "",
                 _flaw(column),
             )
+            if found[name].is_identifier:  # Such as 207a and 207b, among plain numbers.
+                found[name] = replace(found[name], flaw="")
         return found
 
     def derive(self, derived: Derived, *parts: Variable) -> Variable:
-        every = (*(each for part in parts for each in part.derived), derived)
-        sources = list({name for each in every for name in each.columns} & set(self.frame))
-        values = select(self.frame[sources], Analysis(derived=every))[derived.name]
-        unit = {"percent": "%", "difference": parts[0].unit}.get(derived.operation, "")
-        return Variable(derived.name, values, unit, derived=every)
+        if derived not in self._derived:
+            every = (*(each for part in parts for each in part.derived), derived)
+            sources = list({name for each in every for name in each.columns} & set(self.frame))
+            values = select(self.frame[sources], Analysis(derived=every))[derived.name]
+            unit = {"percent": "%", "difference": parts[0].unit}.get(derived.operation, "")
+            self._derived[derived] = Variable(derived.name, values, unit, derived=every)
+        return self._derived[derived]
 
-    @property
+    @cached_property
     def times(self) -> list[Variable]:
         """The columns that could be meant by "over time"."""
         found = [v for v in self.variables.values() if v.is_time and not v.flaw]
@@ -257,7 +266,7 @@ class DataTable:
         every = self.variables.values()
         return [v for v in every if v.is_identifier and v.distinct < len(v.values) / 2]
 
-    @property
+    @cached_property
     def has_repeats(self) -> bool:
         """Whether one subject, as against one site or batch, has several rows."""
         return any(not each.is_named("clusters") for each in self.subjects)

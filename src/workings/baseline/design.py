@@ -68,7 +68,7 @@ def _with_event(analysis: Analysis, table: DataTable) -> Analysis:
         str.casefold, unharmed
     )
     for event in ("event", "death", "relapse"):
-        named = [v for v in others if any(words.likeness(event, word) for word in words.texts(v))]
+        named = [v for v in others if any(words.are_alike(event, word) for word in words.texts(v))]
         others, doubtful = named or others, doubtful and not named
     if len(others) == 1 and not doubtful:
         return replace(found, level=others[0])
@@ -152,6 +152,10 @@ class _Design:
         analysis = self.analysis
         if repeated := analysis.repeated:
             raise DeclinedError(f"`{repeated[0]}` cannot play two parts in one analysis.")
+        if analysis.unit == (analysis.predictor,) and self._column(analysis.predictor).is_group:
+            raise DeclinedError(
+                f"`{analysis.predictor}` cannot be both the unit and the predictor."
+            )
         if analysis.controls and not analysis.predictor:
             raise DeclinedError(
                 "There is no comparison to adjust.", replace(self.asked, controls=())
@@ -161,12 +165,13 @@ class _Design:
             coded = column.is_numeric and (column.distinct == 2 or column.is_identifier)
             if coded and name not in analysis.factors:
                 self._set(factors=(*self.analysis.factors, name))
-        if not analysis.outcome:
-            if analysis.paired and not all(
-                self._column(name).is_numeric for name in analysis.columns
-            ):
-                raise DeclinedError("Only columns of numbers can be compared row by row.")
-            return
+        if analysis.paired and not all(self._column(name).is_numeric for name in analysis.columns):
+            raise DeclinedError("Only columns of numbers can be compared row by row.")
+        if analysis.outcome:
+            self._check_outcome()
+
+    def _check_outcome(self) -> None:
+        analysis = self.analysis
         outcome = self.table.variables.get(analysis.outcome) or self._column(analysis.outcome)
         if analysis.missing:
             outcome = Variable(
@@ -176,7 +181,8 @@ class _Design:
             outcome.is_identifier and outcome.is_numeric and not analysis.derived
         ):
             raise DeclinedError(f"`{outcome.name}` is a date or an identifier, and no measurement.")
-        numeric = analysis.event or analysis.reference is not None
+        is_share = outcome.kind == "binary" and 0 < (analysis.reference or 0) < 1
+        numeric = analysis.event or (analysis.reference is not None and not is_share)
         if numeric and not outcome.is_numeric:
             raise DeclinedError(f"`{outcome.name}` does not hold numbers.")
         measured = outcome.is_numeric and not (
@@ -328,6 +334,10 @@ class _Design:
         if not analysis.predictor:
             constant = bool(unit) and self._is_constant(analysis.outcome, unit)
             averaged = constant or (fixed and analysis.reference is not None)
+            if unit and analysis.is_test and not (numeric or constant):
+                raise DeclinedError(
+                    "It has no test of a share among rows that are not independent."
+                )
             self._set(averaged=averaged and not analysis.weighted_by)
             return "describe"
         grouped = self._is_factor(analysis.predictor)
@@ -376,9 +386,9 @@ def _happening(outcome: Variable) -> str:
     like = [
         level
         for level in outcome.levels
-        if any(words.likeness(a, b) for a in words.texts(level)[:1] for b in outcome.words)
+        if any(words.are_alike(a, b) for a in words.texts(level)[:1] for b in outcome.words)
     ]
-    negative = words.texts(second)[:1] in (["no"], ["non"], ["not"], ["never"])
+    negative = {*words.texts(second)[:1]} & words.vocabulary("negating")
     return outcome.affirmative or (like[0] if len(like) == 1 else first if negative else second)
 
 

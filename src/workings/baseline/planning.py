@@ -5,7 +5,7 @@ from typing import Any
 
 from workings.agents.protocol import Call
 from workings.baseline import words
-from workings.baseline.language.question import clauses
+from workings.baseline.language.question import sentences
 from workings.baseline.report import wordings
 from workings.baseline.routines.analysis import ALPHA, RESULTS
 from workings.baseline.study import DeclaredStudy
@@ -33,7 +33,7 @@ _QUERY_WORDS = 6
 
 def goals(question: str) -> Goals:
     """One goal for each clause that asks something or, if none does, for every clause."""
-    parts = list({folded(clause): clause for clause in clauses(question)}.values())
+    parts = list({folded(clause): clause for clause in sentences(question)}.values())
     asked = (
         parts if "?" not in question or parts[-1].endswith("?") else [p for p in parts if "?" in p]
     )
@@ -55,9 +55,7 @@ def grounding(call: Call) -> Grounding:
         if call.search is None:
             break
         said = words.texts(goal.quote or goal.statement)
-        telling = dict.fromkeys(
-            word for word in said if word.isalpha() and not words.is_common(word)
-        )
+        telling = dict.fromkeys(w for w in said if w.isalpha() and w not in words.FUNCTION)
         try:
             results = call.search(" ".join(list(telling)[:_QUERY_WORDS]))
         except WorkingsError:

@@ -41,7 +41,7 @@ def _told(work: StudyWork, done: str, found: Sequence[str] = (), *files: str) ->
         "done": (done,),
         "key_results": tuple(found) or tuple(map(planning.declared, wordings(work.study))),
         "files": files,
-        "decisions": ("Every choice was made by fixed rules, with no language model.",),
+        "decisions": ("Each method was chosen by fixed rules, with no language model.",),
         "suggestions": _SUGGESTIONS,
     }
 

@@ -74,7 +74,7 @@ class StoredFindings:
 
 
 def _written(key: str, value: float, digits: int, *, powers: bool = False) -> str:
-    if key == "share":
+    if key in ("share", "relative"):
         return f"{rounded(100 * value)}%"
     if key in ("p", "p_holm"):
         return "< 10⁻³⁰⁰" if value < 1e-300 else rounded(value, 2 if value < 0.01 else 3)

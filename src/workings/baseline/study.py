@@ -20,6 +20,7 @@ from workings.baseline.language.question import (
     read_question,
 )
 from workings.baseline.routines.analysis import MAX_STRATA, Analysis, TableSpec
+from workings.baseline.wording import Wording
 from workings.core.steps import ONLY_COMMENTS
 from workings.core.task import Task
 from workings.core.text import clip, first_few
@@ -110,14 +111,13 @@ def plan_study(
         for part, error in reading.declined
     )
     if analyses:
-        return DeclaredStudy({reading.table.key: reading.table}, _numbered(analyses), refusals)
-    shown = tables[:MAX_DESCRIBED_TABLES]
-    overviews = _numbered([each for table in shown for each in _overview(table)])
+        used = {reading.table.key: reading.table}
+        return DeclaredStudy(used, _finished(analyses, used), refusals)
+    shown = {table.key: table for table in tables[:MAX_DESCRIBED_TABLES]}
+    overviews = _finished([each for table in shown.values() for each in _overview(table)], shown)
     if not overviews and not refusals:
         refusals = (Unanswered(task.question, "No column has values that can be described."),)
-    return DeclaredStudy(
-        {table.key: table for table in shown}, overviews, refusals, answers=not refusals
-    )
+    return DeclaredStudy(shown, overviews, refusals, answers=not refusals)
 
 
 def _why_no_table(profile: Profile) -> str:
@@ -251,9 +251,14 @@ def _overview(table: DataTable) -> Iterator[Analysis]:
         yield Analysis(columns=tuple(names[:MAX_DESCRIBED_COLUMNS]), table=table.key)
 
 
-def _numbered(analyses: list[Analysis]) -> tuple[Analysis, ...]:
+def _finished(analyses: list[Analysis], tables: dict[str, DataTable]) -> tuple[Analysis, ...]:
+    """Each with its key, and the words for its figure."""
     letters = ["d" if not each.is_test else each.key or "h" for each in analyses]
     return tuple(
-        replace(each, key=f"{letters[n]}{letters[: n + 1].count(letters[n])}")
+        replace(
+            each,
+            key=f"{letters[n]}{letters[: n + 1].count(letters[n])}",
+            axes=Wording(each, tables[each.table]).axes,
+        )
         for n, each in enumerate(analyses)
     )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -60,10 +60,12 @@ class Wording:
     analysis: Analysis
     table: DataTable
     labels: StoredFindings = field(default_factory=lambda: StoredFindings({}))
+    is_plain: bool = False
+    """Whether the words are for a figure, which has no markup."""
 
     def literal(self, text: str) -> str:
         """A name that holds a number links to the record that it is only a label."""
-        if _PLAIN.fullmatch(text) and "_" not in text and len(text) < 60:
+        if self.is_plain or (_PLAIN.fullmatch(text) and "_" not in text and len(text) < 60):
             return text
         return self.labels.cite(code(text), text) if text in self.labels else code(text)
 
@@ -102,6 +104,8 @@ class Wording:
                     if level == "yes"
                     else "the rest"
                 )
+        if level.casefold() in ("male", "female"):
+            return f"{level.lower()}s"
         if len(level) > 1 and _PLAIN.fullmatch(level) and level.casefold() not in ("yes", "no"):
             return self.literal(level)
         if len(level) > 5 and not level[0].isdigit():
@@ -126,7 +130,7 @@ class Wording:
         analysis, flagged = self.analysis, self.analysis.level in ("1", "yes")
         name = self.name(analysis.event or analysis.outcome)
         if analysis.event:
-            fatal = any(words.likeness("death", word) for word in words.texts(name))
+            fatal = any(words.are_alike("death", word) for word in words.texts(name))
             plain = flagged and not fatal and name not in ("status", "event")
             return f"the time to {name}" if plain else "the survival time"
         verb = name if flagged else self.literal(analysis.level).lower()
@@ -134,6 +138,16 @@ class Wording:
             active = re.match("surv|died|recov|pass|fail|relaps|improv|respond", verb)
             return f"the share that {verb}" if active else f"the share that were {verb}"
         return f"the share in which {self.event}"
+
+    @property
+    def axes(self) -> tuple[tuple[str, str], ...]:
+        """`body_mass_g` is "body mass (g)"."""
+        plain, analysis = replace(self, is_plain=True), self.analysis
+        units = {name: plain.unit(name).strip() for name in analysis.terms}
+        found = {name: plain.name(name) + f" ({unit})" * bool(unit) for name, unit in units.items()}
+        if analysis.level and not analysis.event:
+            found[analysis.outcome] = plain.happening.removeprefix("the ")
+        return tuple((name, said) for name, said in found.items() if said != name)
 
     @property
     def formula(self) -> str:

@@ -1,24 +1,17 @@
 """Reading a question in English as analyses. Only `question` is used from outside.
 
-A clause goes through these in order. Each takes the words that it understands, and a word that is
-left at the end is declined.
+Two small networks propose what the words do, and code decides. A sentence goes through these:
 
-methods       "using a t-test"
-mentions      which words name a column or a level
-clause        the clause as a string of symbols, such as `does C0 differ by C1 among L2`
-asides        "in this trial", "weight in grams"
-glosses       "engine power (hp)", "placebo (trt 2)"
-describing    "tumour" in "tumour thickness"
-computed      "the ratio of A to B", "log A", "over time"
-conditions    "over 50", "diets 1 and 3", "non-smokers"
-context       "each mouse was weighed twice", "it is skewed"
-modifiers     "adjusting for A", "among women", "within each site"
-core          the columns that are left, each with the words around it
-roles         which is the outcome, which the predictor and which the moderator
-terms, draft  the record of the analysis
-checks        whether that record gives each column the part that the clause does
+legends      takes out what it says of codes, as in "999 means missing"
+names        how well its words spell each column and level
+sentence     that, and what kind each column is, as numbers
+network      which runs of words have which of the roles in `marks`, and which column each names
+conditions   the levels, limits and negations in a run. No network reads a value
+marking      the hundred likeliest ways to mark the sentence
+clause       a marking's columns by role; computed columns; rows and controls
+meaning      the analyses that it asks for, which `terms` puts together
+agreement    the meaning that nearly all markings share, or else a refusal
+methods      "using a t-test", which the settled analysis must bear out
 
-`cues` has the patterns that several of them share. To teach it a phrasing, add the question and
-its formula to tests/baseline/test_questions.py, print `Clause.text`, and extend the step that
-should have taken the words.
+To teach it a phrasing, add marked examples and run `make reader`: see training/README.md.
 """

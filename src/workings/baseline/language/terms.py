@@ -1,139 +1,187 @@
-"""From the parts that a clause gives its columns to the record of an analysis."""
+"""An analysis while it is put together, and the part that each marked column takes in it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
-from workings.baseline import words
-from workings.baseline.catalogue import DeclinedError, Variable
+from workings.baseline.catalogue import DataTable, DeclinedError, Variable
 from workings.baseline.formula import indicator
-from workings.baseline.language import cues
-from workings.baseline.language.core import Core, Party
-from workings.baseline.language.cues import C
-from workings.baseline.language.draft import Draft
-from workings.baseline.routines.analysis import Analysis
-from workings.baseline.routines.sample import label
+from workings.baseline.language.conditions import negated
+from workings.baseline.language.marks import Mark
+from workings.baseline.routines.analysis import MAX_STRATA, Analysis, Condition
+from workings.baseline.routines.sample import holds, label
 
-_SLOPED = r"per|slope|correlat\w+|negatively|positively|linear(?:ly)?"
-
-
-def declare(
-    core: Core, outcome: Party, predictor: Party | None = None, moderator: Party | None = None
-) -> Analysis:
-    """Declines a figure that the outcome does not have, and a test that there is not."""
-    draft = Draft(core.table, core.base.analysis)
-    variable = _set_outcome(core, draft, outcome)
-    if draft.analysis.event or variable in core.table.follow_up[0]:
-        if not predictor and core.has(cues.STATISTICS["mean"]) and not core.is_share:
-            median = draft.set(statistic="median")
-            raise DeclinedError("Some times are censored, so they have no mean.", median)
-    else:
-        _require_figure(core, variable, grouped=bool(predictor))
-    counted = core.statistic == "count" and variable.kind == "number"
-    draft.set(statistic="mean" if counted else core.statistic)
-    if predictor is None:
-        return draft.analysis
-    uncoded = [slot.uncoded for slot in predictor.slots] == [True]
-    if (uncoded and not core.relates) or draft.analysis.reference is not None:
-        raise predictor.unplaced()
-    crossed = bool(moderator) and core.has(r"interact\w*") and not predictor.variable.is_time
-    name = term(core, draft, predictor, grouped=crossed)
-    if core.has(cues.MOST) and not predictor.is_grouping and name not in draft.analysis.factors:
-        raise DeclinedError("It does not find the value at which something is highest or lowest.")
-    extreme = core.has(rf"(?:{cues.MOST}) .*(?:each|by|per) {C}")
-    if extreme and not core.has("means?|average|median"):
-        draft.set(statistic="range")
-    if draft.analysis.statistic in ("mean", "median", "count"):
-        other = term(core, draft, moderator, grouped=True) if moderator else ""
-        return draft.set(predictor=name, moderator=other)
-    if core.relates and not core.has("^(?:what|give|report|show) .* (?:vs|versus)"):
-        raise DeclinedError(f"It has no test of a {core.statistic}.", draft.set(within=name))
-    return draft.set(within=name)
+_LISTS = ("controls", "filters", "derived", "factors", "described")
+_SINGLES = ("within", "unit", "mixed", "weights", "weighted_by")
 
 
-def _require_figure(core: Core, variable: Variable, *, grouped: bool) -> None:
-    name, numeric = variable.name, variable.kind == "number"
-    numeric &= not (variable.is_group and core.statistic == "count")
-    counted = variable.is_whole and core.has("(?:more|less) (?:often|frequent(?:ly)?)")
-    if numeric and core.is_share and not counted and not core.has(cues.RATE):
-        raise DeclinedError(f"It asks for a rate or share, and `{name}` holds numbers.")
-    averaged = core.has("average") or (grouped and core.relates)
-    if numeric and core.statistic == "count" and not averaged:
-        raise DeclinedError(f"`{name}` holds numbers. Ask for its mean or its total.")
-    if not numeric and core.statistic not in ("mean", "count"):
-        raise DeclinedError(f"`{name}` holds groups, which have no {core.statistic}.")
+class SenselessError(DeclinedError):
+    """The marks make no question, so they are unlikely to be the right ones."""
 
 
-def _set_outcome(core: Core, draft: Draft, party: Party) -> Variable:
-    variable, (times, events) = party.variable, core.table.follow_up
-    if any(slot.uncoded for slot in party.slots) or len(party.choices) > 1:
-        raise party.unplaced()
-    opens = party is core.parties[0] and party.before in ("are", "were")
-    asked = party.follows("to(?: be| have| get)?|of being|are|were") and not opens
-    if any(slot.qualifies for slot in party.slots) and not asked:
-        raise DeclinedError(f"It finds no column for `{core.clause.described[-1]}`.")
-    sized = core.has("(?:small|larg|bigg|long|short|bett|high|low)er|worse") and not core.is_share
-    if sized and party is core.parties[0] and party.single and not _is_event(party):
-        # In "are males larger?", the males are no outcome.
-        raise DeclinedError("It does not say in which column they are to be compared.")
-    if variable in events and not core.has(f"{cues.PROPORTION}|how many"):
-        # The risk of an event that has a time beside it is a hazard.
-        spare = [time for time in times if time not in (each.variable for each in core.parties)]
-        if not spare:
-            raise party.unplaced()
-        if party.single and variable.distinct > 2 and party.single.comparison == "==":
-            draft.set(level=label(party.single.values[0]))
-        readings = [replace(draft.set(event=variable.name), outcome=time.name) for time in spare]
-        if len(readings) > 1:
-            raise DeclinedError("Several columns could be the time to the event.", *readings)
-        variable = spare[0]
-    elif party.single and variable.kind == "binary" and party.single.comparison == "==":
-        draft.set(level=label(party.single.values[0]))
-    elif party.single:
-        variable = _indicator(core, party)
-    draft.set(outcome=draft.use(variable))
-    return variable
+class UnfoundError(DeclinedError):
+    """A mark has no column or level. Either the table lacks it, or the words are wrongly marked."""
 
 
-def _is_event(party: Party) -> bool:
-    """Whether its one level is something that happens, such as death or admission."""
-    said = words.texts(party.slots[0].said)
-    events = words.vocabulary("outcomes")
-    return any(words.likeness(event, word) for event in events for word in said)
+@dataclass(frozen=True)
+class Party:
+    """The marks that give one column one role."""
+
+    variable: Variable
+    marks: tuple[Mark, ...] = ()
+
+    @property
+    def choices(self) -> list[tuple[Condition, ...]]:
+        return list(dict.fromkeys(mark.conditions for mark in self.marks if mark.conditions))
+
+    def misplaced(self) -> SenselessError:
+        said = self.marks[0].said if self.marks else self.variable.name
+        return SenselessError(f"It could not tell what part `{said}` plays in the question.")
 
 
-def _indicator(core: Core, party: Party) -> Variable:
-    variable, (condition, *more) = party.variable, party.choices[0]
-    exact = condition.comparison == "==" and condition.values != (0,)
-    if more or (exact and not variable.is_few and not variable.is_time):
-        said = party.slots[0].said
-        raise DeclinedError(f"It takes `{said}` only as a filter on `{variable.name}`.")
-    return indicator(core.table, variable, condition)
+@dataclass
+class Draft:
+    """An analysis that can be changed. It remembers how each of its columns is derived."""
+
+    table: DataTable
+    analysis: Analysis
+
+    def set(self, **fields: Any) -> Analysis:
+        self.analysis = replace(self.analysis, table=self.table.key, **fields)
+        return self.analysis
+
+    def extend(self, name: str, *items: object) -> None:
+        self.set(**{name: tuple(dict.fromkeys((*getattr(self.analysis, name), *items)))})
+
+    def use(self, variable: Variable) -> str:
+        self.extend("derived", *variable.derived)
+        return variable.name
+
+    def add(self, setting: Analysis) -> Analysis:
+        """Takes on the rows, controls, unit, weights and event of another."""
+        for name in _LISTS:
+            self.extend(name, *getattr(setting, name))
+        self.set(**{name: getattr(setting, name) for name in _SINGLES if getattr(setting, name)})
+        analysis, times = self.analysis, [time.name for time in self.table.follow_up[0]]
+        if setting.event and analysis.outcome in ("", *times) and not analysis.columns:
+            level = analysis.level * (analysis.event == setting.event)
+            if level and setting.level not in ("", level):
+                raise DeclinedError(f"It is told two values of `{setting.event}` for the event.")
+            self.set(event=setting.event, level=setting.level or level)
+        return self.set(controls=tuple(c for c in analysis.controls if c != analysis.predictor))
+
+    def swap(self, old: str, new: Variable | None) -> Analysis | None:
+        """Puts a column, or none, in the place of another. None if nothing is left to test."""
+        for role in ("outcome", "predictor", "moderator", "within"):
+            if getattr(self.analysis, role) == old:
+                if not new and role != "within":
+                    return None
+                self.set(level=self.analysis.level * (role != "outcome"))
+                self.set(**{role: self.use(new) if new else ""})
+        controls = (
+            name if name != old else new and self.use(new) for name in self.analysis.controls
+        )
+        return self.set(controls=tuple(filter(None, controls)))
+
+    # The setting.
+
+    def keep(self, party: Party) -> None:
+        """Filters the rows. Several levels of one column are alternatives."""
+        variable, merged = party.variable, dict[object, Condition]()
+        choices, omit = party.choices, party.marks[0].role == "omit"
+        if not choices and variable.affirmative:
+            choices = [(Condition(variable.name, "==", (variable.value(variable.affirmative),)),)]
+        if not choices:
+            raise party.misplaced()
+        if omit and any(len(choice) > 1 for choice in choices):
+            raise DeclinedError(f"It cannot leave out a range of `{variable.name}`.")
+        for each in (negated(c, variable) if omit else c for choice in choices for c in choice):
+            key = each.comparison if each.comparison in ("==", "!=") else each
+            values = dict.fromkeys((*merged.get(key, each).values, *each.values))
+            merged[key] = replace(each, values=tuple(values))
+        self.use(variable)
+        self.extend("filters", *merged.values())
+
+    def adjust(self, party: Party) -> None:
+        variable, mark = party.variable, party.marks[0]
+        if variable.is_identifier and variable.distinct > MAX_STRATA:
+            self.set(unit=(variable.name,))
+            return
+        if len(party.choices) == 1 and party.choices[0][0].comparison not in ("==", "!="):
+            variable = self._test(party)
+        self.extend("controls", self.use(variable))
+        grouped = variable.is_group or mark.role == "block" or mark.form == "groups"
+        self.extend("factors", *[variable.name] * (grouped and variable.kind == "number"))
+
+    def stratify(self, party: Party) -> None:
+        if party.variable.is_identifier and party.variable.distinct > MAX_STRATA:
+            self.set(unit=(party.variable.name,))
+        elif self.analysis.within or not (party.variable.is_few or party.choices):
+            raise DeclinedError(f"It cannot repeat the analysis for each `{party.variable.name}`.")
+        else:
+            self.set(within=self.term(party))
+
+    def weigh(self, party: Party) -> None:
+        counts = party.variable.is_whole and party.variable.is_named("counts")
+        self.set(**{"weights" if counts else "weighted_by": self.use(party.variable)})
+
+    def mark_event(self, party: Party) -> None:
+        variable, level = party.variable, ""
+        for condition, *_ in party.choices:
+            if condition.comparison == "==" and len(condition.values) == 1:
+                level = label(condition.values[0])
+            elif condition.comparison == "==":
+                variable = self._test(party)
+            elif len(others := {*variable.levels} - {*map(label, condition.values)}) == 1:
+                level = others.pop()  # With more, some of them may be censored too.
+        self.set(event=self.use(variable), level=level)
+
+    # The terms.
+
+    def _test(self, party: Party) -> Variable:
+        """The column that says whether a row meets the party's first condition."""
+        condition, *more = party.choices[0]
+        if more:
+            raise DeclinedError(f"It takes a range of `{party.variable.name}` only to pick rows.")
+        return indicator(self.table, party.variable, condition)
+
+    def outcome(self, party: Party) -> Variable:
+        variable = party.variable
+        if party.choices and variable.kind == "binary":
+            self.set(level=label(party.choices[0][0].values[0]))
+        elif len(party.choices) > 1:
+            raise party.misplaced()
+        elif party.choices:
+            variable = self._test(party)
+        self.set(outcome=self.use(variable))
+        return variable
+
+    def term(self, party: Party) -> str:
+        """A predictor's name. Numbers stand for groups if the column or the question says so."""
+        variable, marks = party.variable, party.marks
+        conditions = [each for choice in party.choices for each in choice]
+        values = list(dict.fromkeys(value for each in conditions for value in each.values))
+        whole = any(not mark.conditions and mark.form != "rest" for mark in marks)
+        if variable.kind == "binary" or not conditions:
+            pass
+        elif any(each.comparison != "==" for each in conditions):
+            # "Those over 50 and those under 50" are one division.
+            if len({each.values for each in conditions}) > 1 and not _divide(variable, conditions):
+                raise DeclinedError(f"It divides `{variable.name}` at one value only.")
+            return self.use(self._test(party))
+        elif not whole or len(values) > 1:
+            rest = any(mark.form == "rest" for mark in marks)
+            if 1 < len(values) < variable.distinct and not rest:
+                self.keep(party)
+            pooled = len(conditions) == 2 and len(values) > 2
+            if len(values) == 1 or pooled or (rest and len(conditions) == 1):
+                return self.use(self._test(party))
+        grouped = variable.is_few and any(mark.form == "groups" for mark in marks)
+        if variable.kind == "number" and (grouped or conditions or variable.is_group):
+            self.extend("factors", variable.name)
+        return self.use(variable)
 
 
-def term(core: Core, draft: Draft, party: Party, *, grouped: bool = False) -> str:
-    """A predictor's name. Numbers stand for groups if the column or the question says so."""
-    variable, conditions = party.variable, [each for choice in party.choices for each in choice]
-    divided = any(each.comparison != "==" for each in conditions)
-    # In "each group against the control", the others are not pooled.
-    every = party.follows("each|across|among") and not party.slots[0].conditions
-    if variable.kind != "binary" and (divided or (party.single and not every)):
-        # "Those over 50 and those under 50" are one division.
-        if len({each.values for each in conditions}) > 1:
-            raise DeclinedError(f"It divides `{variable.name}` at one value only.")
-        return draft.use(_indicator(core, party))
-    if 1 < len(party.choices) < variable.distinct:
-        draft.keep([slot for slot in party.slots if slot.conditions])
-    if variable.kind == "number" and _is_factor(core, party, grouped=grouped):
-        draft.extend("factors", variable.name)
-    return draft.use(variable)
-
-
-def _is_factor(core: Core, party: Party, *, grouped: bool) -> bool:
-    variable = party.variable
-    if party.is_grouping or party.follows("which" if core.relates else "which|each"):
-        return True
-    linear = core.has(rf"{cues.RELATED} between {C} and|\w+ed by|trend\w*|additional|extra")
-    picked = party.follows("by|between|across|among|each") and not linear
-    # Codes run from one, and a question about a trend takes them for a scale.
-    codes = variable.levels == [str(n) for n in range(1, min(variable.distinct, 5) + 1)]
-    sloped = variable.is_time or core.has(rf"{cues.MOVES}|{cues.MORE}|{_SLOPED}")
-    return variable.is_few and (grouped or picked or (codes and not sloped))
+def _divide(variable: Variable, conditions: list[Condition]) -> bool:
+    """Whether each row meets just one of two conditions, as in "none" and "at least one"."""
+    rows = variable.values.dropna().to_frame(variable.name)
+    return len(conditions) == 2 and all(holds(rows, conditions[0]) != holds(rows, conditions[1]))

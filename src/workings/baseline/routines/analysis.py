@@ -121,6 +121,8 @@ class Analysis:
     """Other columns of groups, within which the result is checked for a reversal."""
     described: tuple[str, ...] = field(default=(), compare=False)
     """Words of the question that were taken only to describe a column or the rows."""
+    axes: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    """Each column, and the words for it on a figure."""
     model: Model = "describe"
     table: str = ""
     key: str = ""

@@ -61,9 +61,12 @@ def _draw(figure: Figure, sample: Sample, found: Findings) -> str:
     largest = set(sorted(groups, key=lambda level: -len(groups[level].rows))[:MAX_DRAWN])
     shown = {level: part for level, part in groups.items() if level in largest}
     figure.set_figheight(max(3.2, 1.4 + 0.36 * len(shown)))
-    names = [f"{_short(level)} (n={len(part.rows):,})" for level, part in shown.items()]
+    said = dict(analysis.axes) if analysis.paired else {}
+    names = [
+        f"{_short(said.get(level, level))} (n={len(part.rows):,})" for level, part in shown.items()
+    ]
     axes.set_yticks(range(len(shown)), names)
-    axes.set(xlabel=_outcome_label(sample), ylabel=_wrap(analysis.predictor))
+    axes.set(xlabel=_named(sample, analysis.outcome), ylabel=_named(sample, analysis.predictor))
     axes.invert_yaxis()
     if not sample.is_factor(analysis.outcome):
         caption = _boxes(axes, [part.outcome for part in shown.values()])
@@ -79,13 +82,10 @@ def _short(text: str, most: int = 28) -> str:
     return text if len(text) <= most else text[: most - 9] + "…" + text[-8:]
 
 
-def _wrap(text: str, width: int = 45) -> str:
-    return textwrap.fill(_short(text, 130), width)
-
-
-def _outcome_label(sample: Sample) -> str:
-    name, level = sample.analysis.outcome, sample.analysis.level
-    return _wrap(f"share with {name} = {level}" if sample.is_factor(name) and level else name)
+def _named(sample: Sample, column: str, width: int = 45) -> str:
+    said = {"(value)": "value", "(column)": "", **dict(sample.analysis.axes)}.get(column, column)
+    step = f" ({sample.steps[column]})" if column in sample.steps else ""
+    return textwrap.fill(_short(said + step, 130), width)
 
 
 def _thinned(count: int, most: int) -> list[int]:
@@ -107,7 +107,9 @@ def _coloured(axes: Axes, sample: Sample, column: str) -> list[tuple[str, Sample
     # A label that starts with an underscore would be dropped.
     labels = [f" {_short(level)}" for level in groups]
     marks = [Patch(color=colour) for colour in _COLOURS[: len(labels)]]
-    axes.legend(marks, labels, title=_short(column), loc="upper left", bbox_to_anchor=(1, 1))
+    axes.legend(
+        marks, labels, title=_named(sample, column, 20), loc="upper left", bbox_to_anchor=(1, 1)
+    )
     return list(zip(_COLOURS, groups.values(), strict=False))
 
 
@@ -160,8 +162,7 @@ def _scatter(axes: Axes, sample: Sample) -> str:
             ends = np.array([x.min(), x.max()])
             line = y.mean() + x.cov(y) / x.var() * (ends - x.mean())
             axes.plot(ends, line, color=colour if len(parts) > 1 else RED)
-    step = f" ({sample.steps[analysis.predictor]})" if analysis.predictor in sample.steps else ""
-    axes.set(xlabel=_wrap(analysis.predictor + step), ylabel=_outcome_label(sample))
+    axes.set(xlabel=_named(sample, analysis.predictor), ylabel=_named(sample, analysis.outcome))
     if binary:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         return "Dots are the observed shares, in bins of about equal size."
@@ -176,7 +177,7 @@ def _profiles(axes: Axes, sample: Sample) -> str:
         means = part.outcome.groupby(part.rows[analysis.predictor]).mean().reindex(levels)
         axes.plot(range(len(levels)), means, "o-", color=colour)
     axes.set_xticks(range(len(levels)), [_short(level, 14) for level in levels])
-    axes.set(xlabel=_wrap(analysis.predictor), ylabel=_outcome_label(sample))
+    axes.set(xlabel=_named(sample, analysis.predictor), ylabel=_named(sample, analysis.outcome))
     return "Each dot is a group's mean. Lines that are not parallel suggest an interaction."
 
 
@@ -187,7 +188,9 @@ def _curves(axes: Axes, sample: Sample) -> str:
         heights = [1, *fitted.surv_prob]
         times = [0, *fitted.surv_times, part.outcome.max()]
         axes.step(times, [*heights, heights[-1]], where="post", color=colour)
-    axes.set(xlabel=_wrap(analysis.outcome), ylabel="share without the event", ylim=(0, 1.03))
+    axes.set(
+        xlabel=_named(sample, analysis.outcome), ylabel="share without the event", ylim=(0, 1.03)
+    )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     return "Kaplan–Meier curves, which allow for censoring."
 
@@ -206,13 +209,13 @@ def _distributions(figure: Figure, sample: Sample) -> str:
             common = values.value_counts().head(8)
             axes.barh(range(len(common)), common, color=BLUE)
             axes.set_yticks(range(len(common)), [_short(level, 18) for level in common.index])
-            axes.set(xlabel="count", ylabel=_wrap(name, 24))
+            axes.set(xlabel="count", ylabel=_named(sample, name, 24))
             axes.invert_yaxis()
         else:
             bins = int(np.clip(np.sqrt(len(values)), 6, 40))
             axes.hist(values, bins, color=BLUE, edgecolor="white", linewidth=0.4)
             axes.axvline(values.median(), color=RED)
-            axes.set(xlabel=_wrap(name, 32), ylabel="count")
+            axes.set(xlabel=_named(sample, name, 32), ylabel="count")
         axes.xaxis.set_major_locator(MaxNLocator(4))
     cut = " Only the first columns are drawn." if len(every) > MAX_PANELS else ""
     return f"How the values are distributed. A red line marks a median.{cut}"

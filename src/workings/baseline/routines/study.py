@@ -142,7 +142,22 @@ def _attempt(sample: Sample) -> Findings:
         return size | {"problem": "The model has no stable fit on these rows."}
     if not math.isfinite(found.get("p", 0)):
         return size | {"problem": "The test is not defined for these values."}
-    return size | found
+    return size | found | _unlogged(analysis, found)
+
+
+def _unlogged(analysis: Analysis, found: Findings) -> Findings:
+    """An effect on a logarithm as a relative change, or that of a logarithm as one per doubling."""
+    logs = {each.name for each in analysis.derived if each.operation == "log"}
+    kind = found.get("effect", "")
+    if f"{kind}_ci" not in found or analysis.moderator or not analysis.predictor:
+        return {}
+    ends = np.array([found[kind], *found[f"{kind}_ci"]])
+    if analysis.predictor in logs and "first" not in found and analysis.outcome not in logs:
+        doubled = ends ** np.log(2) if kind.endswith("ratio") else ends * np.log(2)
+        return summaries.interval("per_doubling", *doubled)
+    if analysis.outcome in logs and analysis.predictor not in logs and not kind.endswith("ratio"):
+        return summaries.interval("relative", *np.expm1(ends))
+    return {}
 
 
 def _reversal(sample: Sample, rises: bool) -> Findings | None:

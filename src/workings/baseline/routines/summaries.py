@@ -75,7 +75,7 @@ def share(count: int, n: int, plain: bool = True) -> Findings:
 
 
 def describe(sample: Sample) -> Findings:
-    """Each column's distribution, and the test of a mean against any reference."""
+    """Each column's distribution, and the test of a mean or share against any reference."""
     analysis = sample.analysis
     if not analysis.outcome:
         return {"columns": {name: summary(sample, name) for name in analysis.columns}}
@@ -84,6 +84,13 @@ def describe(sample: Sample) -> Findings:
     found = summary(sample, analysis.outcome)
     if analysis.reference is None:
         return found
+    if "share" in found:
+        p = stats.binomtest(found["count"], found["n"], analysis.reference).pvalue
+        return found | {
+            "test": "binomial test",
+            "rises": found["share"] > analysis.reference,
+            "p": p,
+        }
     test = stats.ttest_1samp(sample.outcome, analysis.reference)
     ends = np.subtract(test.confidence_interval(1 - ALPHA), analysis.reference)
     found |= effect("difference", found["mean"] - analysis.reference, *ends)

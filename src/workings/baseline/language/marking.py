@@ -1,0 +1,115 @@
+"""The ways in which a sentence may be marked, each with its chance."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from heapq import nlargest
+from operator import itemgetter
+
+from workings.baseline import words
+from workings.baseline.catalogue import DeclinedError
+from workings.baseline.language import network
+from workings.baseline.language.conditions import Phrase
+from workings.baseline.language.grounds import is_grounded, spare_words
+from workings.baseline.language.marks import COLUMN_ROLES, CONDITIONAL, FORMS, ROLES, Mark, Role
+from workings.baseline.language.sentence import Sentence
+from workings.core.text import clip
+
+MAX_MARKINGS = 100
+NEGLIGIBLE = 0.02
+GROUPS_FAVOURED = 3
+
+Marking = tuple[float, tuple[Mark, ...]]
+
+
+def markings(sentence: Sentence) -> list[Marking]:
+    """The likeliest first."""
+    if not sentence.words:
+        return [(1, ())]
+    paths, forms = network.tag(sentence.tokens, sentence.word_features())
+    likeliest = [(span, ROLES[role]) for span, role in paths[0][1]]
+
+    @cache
+    def options(span: range, role: Role) -> list[tuple[float, Mark]]:
+        others = [each for each in likeliest if not {*each[0]} & {*span}]
+        mark = Mark(span, sentence.said(span), role)
+        return list(_options(sentence, mark, forms[span].mean(axis=0), others))
+
+    found: list[Marking] = []
+    for chance, spans in paths:
+        partial: list[Marking] = [(chance, ())]
+        for span, role in _joined(sentence, spans):
+            every = ((p * q, (*ms, m)) for q, m in options(span, ROLES[role]) for p, ms in partial)
+            partial = nlargest(MAX_MARKINGS, every, key=itemgetter(0))
+        found += partial
+    return nlargest(MAX_MARKINGS, found, key=itemgetter(0))
+
+
+def _joined(sentence: Sentence, spans: network.Spans) -> list[tuple[range, int]]:
+    """Two marks that divide one name between them are one mark."""
+    found: list[tuple[range, int]] = []
+    for span, role in spans:
+        if found and found[-1][1] == role and found[-1][0].stop == span.start:
+            both, seam = range(found[-1][0].start, span.stop), {span.start - 1, span.start}
+            every = (each for v in sentence.columns for each in sentence.spellings(v, both))
+            if any(each.score > 0.85 and each.places >= seam for each in every):
+                found[-1] = both, role
+                continue
+        found.append((span, role))
+    return found
+
+
+def _options(
+    sentence: Sentence, mark: Mark, forms: network.Array, others: list[tuple[range, Role]]
+) -> Iterator[tuple[float, Mark]]:
+    """The mark with each form and column that it may have."""
+    if mark.role not in COLUMN_ROLES:
+        yield 1, mark
+        return
+    # Groups are a sound reading where a trend was meant, and a trend in mere codes is not.
+    leaning = forms * [GROUPS_FAVOURED if form == "groups" else 1 for form in FORMS]
+    for form, p in zip(FORMS, leaning / leaning.sum(), strict=True):
+        if p > NEGLIGIBLE and form == "rest":
+            yield p, replace(mark, form=form)
+        elif p > NEGLIGIBLE:
+            links = network.choose(sentence.link_features(mark.places, mark.role, form, others))
+            for variable, q in zip([*sentence.columns, None], links, strict=True):
+                if p * q > NEGLIGIBLE or q == links.max():
+                    yield p * q, linked(sentence, replace(mark, form=form, variable=variable))
+
+
+def linked(sentence: Sentence, mark: Mark) -> Mark:
+    """The mark with its conditions and its spare words, or else its fault."""
+    variable, places = mark.variable, mark.places
+    if variable is None or not is_grounded(sentence, mark, variable):
+        fault = f"It finds no column for `{clip(mark.said, 60)}`."
+        if mark.form == "time" and len(times := sentence.table.times) > 1:
+            fault = f"`{mark.said}` could be `{times[0].name}` or `{times[1].name}`."
+        return replace(mark, variable=None, fault=fault)
+    opening = {*sentence.plain[max(0, places[0] - 3) : places[0]]} & {"between", "across", "among"}
+    if opening and mark.form == "plain" and mark.said.endswith("s") and mark.role == "x":
+        plural = variable.is_few and not variable.name.endswith("s") and not variable.is_time
+        mark = replace(mark, form="groups") if plural else mark
+    name = sentence.spellings(variable, places)[0]
+    used = name.used if name.is_recognisable else set()
+    if mark.form in CONDITIONAL:
+        phrase = Phrase(sentence, mark, variable)
+        try:
+            mark, used = replace(mark, conditions=phrase.conditions()), used | phrase.used
+        except DeclinedError as error:
+            return replace(mark, fault=str(error))
+    elif not name.is_literal:
+        numbers = (sentence.plain[n] for n in places if n not in used)
+        digits = re.sub(r"\D", "", variable.name) or "x"  # "PM2.5" may be `pm25`.
+        if any(w[-1].isdigit() and not w.replace(".", "").endswith(digits) for w in numbers):
+            return replace(mark, fault=f"It could not use the number in `{mark.said}`.")
+    told = (name.is_literal and "(" in mark.said) or mark.form == "time"
+    spare = () if told else spare_words(sentence, places, used)
+    # Beside a stated number, "low" or "late" only says what that amounts to.
+    weighty = words.vocabulary("changing") - {"per", "percent", "pct"}
+    weighty |= set() if sentence.amounts(places) else words.vocabulary("picking")
+    unused = [f"`{word}`" for word in spare if word in weighty]
+    if unused and variable.name not in sentence.table.timing:
+        return replace(mark, fault=f"It could not use {', '.join(unused)}.", form="plain")
+    return replace(mark, spare=spare)
