@@ -290,3 +290,10 @@ def test_a_code_that_is_censored_does_not_make_every_other_the_event(plan, tumou
 
 def test_the_predictor_is_never_its_own_unit(declined, pigs):
     assert "unit" in declined(pigs, "weight ~ diet + cluster(diet)").cause
+
+
+def test_no_score_is_not_taken_for_nought_where_scores_are_missing(declined, plan):
+    table = {"visits": [0, 3, 1, 0, 5, 2] * 4, "arm": ["a", "b"] * 12}
+    question = "Is the share with no visits different in the two arms?"
+    assert write_formula(plan(table, question).analyses[0]) == "I(visits == 0) ~ arm"
+    assert declined(table | {"visits": [0, 3, 1, None, 5, 2] * 4}, question)

@@ -67,6 +67,8 @@ def test_a_condition_is_read_from_the_words(mark, said, form, column, expected):
         ("science achievement", "plain", "MathAch"),
         ("weight at birth", "plain", "weight"),
         ("peak weight", "plain", "weight"),
+        ("price per person", "plain", "price"),
+        ("prices paid (the weight column)", "plain", "price"),
         ("at 5 years", "==", "dose"),
         ("aged 50", "<", "age"),
         ("aged over 50", "<", "age"),

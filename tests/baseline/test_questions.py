@@ -426,8 +426,66 @@ def test_feedback_changes_the_analysis(ask, feedback, expected):
     assert formulas(ask("Does weight differ by arm?", feedback)) == expected
 
 
-def test_feedback_that_cannot_be_used_is_declined(ask):
-    assert ask("Does weight differ by arm?", "Be Bayesian").refusals[0].part == "Be Bayesian"
+@pytest.mark.parametrize(
+    ("question", "feedback"),
+    [
+        ("Does weight differ by arm?", "Be Bayesian"),
+        ("Does weight differ by arm?", "no need to adjust for age"),
+        ("Does weight differ by arm?", "don't drop North"),
+        ("Does weight differ by arm?", "use height instead of bmi"),
+        ("Does log weight differ by arm?", "use bmi instead of weight"),
+        ("Compare sbp_before and sbp_after", "use age instead of sbp_after"),
+        ("Does weight differ by arm among women?", "drop sex"),
+        ("Does weight differ by arm among women?", "also compare by sex"),
+        ("Does weight differ by arm, adjusting for age?", "adjust for bmi instead"),
+        ("Does weight differ by arm in those over 55?", "only those over 50"),
+    ],
+)
+def test_feedback_that_cannot_be_used_is_declined(ask, question, feedback):
+    assert [each.part for each in ask(question, feedback).refusals] == [feedback]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        ", without adjusting for age?",
+        ", unadjusted for age?",
+        ", without excluding smokers?",
+        "? Do not exclude smokers.",
+        "? Do not use the log scale.",
+        "? Use a t-test, not a Mann-Whitney test.",
+        ", excluding women in the North?",
+        "? Exclude smokers in the North.",
+        "? Adjust for age. Does bmi differ by site? Adjust for height.",
+        "? Does bmi differ by arm? Adjust the first for age.",
+        "? Does bmi differ by arm? Use the log scale.",
+        ", and does bmi differ by site, both adjusting for age?",
+        "? Is the same true of bmi?",
+        "? Does bmi?",
+        " among women? Does bmi differ by arm in them too?",
+    ],
+)
+def test_a_negation_or_an_unclear_reference_is_declined(ask, rest):
+    assert ask(f"Does weight differ by arm{rest}").refusals
+
+
+def test_a_later_question_never_replaces_an_earlier(ask):
+    asked = "Among {}, does weight differ by arm, adjusting for age?".format
+    planned = ask(f"{asked('women')} {asked('men')}")
+    assert [each.filters[0].values for each in planned.analyses] == [("F",), ("M",)]
+    repeated = ask("Does weight differ by arm? Repeat for women only.")
+    assert formulas(repeated) == 'weight_kg ~ arm & weight_kg ~ arm; where Sex == "F"'
+
+
+def test_a_legend_may_follow_its_question(plan):
+    question = "Does weight differ by sex? `sex`: 1 = male, 2 = female."
+    assert formulas(plan(_table("weight", sex=[1, 2]), question)) == "weight ~ sex"
+
+
+def test_a_level_finds_its_column_in_a_wide_table(plan):
+    table = _table(*(f"gene_{n}" for n in range(300)), arm=["a", "b"], sex=["male", "female"])
+    planned = plan(table, "Does gene_217 differ by arm among women?")
+    assert formulas(planned) == 'gene_217 ~ arm; where sex == "female"'
 
 
 def test_a_description_states_no_hypothesis_and_skips_identifiers(ask):

@@ -308,10 +308,12 @@ def _marks_event(variable: Variable) -> bool:
     if variable.is_numeric and variable.distinct > 3:  # Spares sorting every column's values.
         return False
     levels = {level.casefold() for level in variable.levels}
+    if levels == {"alive", "dead"}:
+        return True
     if len(levels) > 3 or "censored" in levels:
         return "censored" in levels
     coded = variable.is_whole or any(
-        v.isdigit() or v in words.vocabulary("unharmed") for v in levels
+        v.isdigit() or v.rpartition(" ")[2] in words.vocabulary("unharmed") for v in levels
     )
     name = set(variable.words)
     other_status = "status" in name and len(name) > 1 and not name & {"os", "vital", "survival"}

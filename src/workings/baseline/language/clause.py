@@ -112,7 +112,8 @@ class Clause:
 
     def _setting(self) -> Analysis:
         draft = Draft(self.table, Analysis())
-        draft.extend("described", *(" ".join(mark.spare) for mark in self.marks if mark.spare))
+        worded = (m for m in self.marks if m.spare and m.role not in ("told", "time", "event"))
+        draft.extend("described", *(" ".join(mark.spare) for mark in worded))
         parts: dict[Role, Callable[[Party], None]] = {
             "keep": draft.keep,
             "omit": draft.keep,
@@ -152,6 +153,8 @@ class Clause:
         restates = all(_source(party.variable) in terms for party in asked)
         if earlier and restates and not ("?" in self.sentence.text or self.statistics):
             new += [p.variable for p in asked if p.variable.derived and p.marks[0].form == "log"]
+            if earlier.controls and re.search(r"(?i)\b(?:both|their|all)\b", self.sentence.text):
+                self.refuse("logs", "relative")  # It may be meant for a control too.
             count = 2 if "logs" in self.cues else "relative" in self.cues
             sides = map(self.table.variables.get, (earlier.outcome, earlier.predictor)[:count])
             new += [_logarithm(variable, self.table) for variable in sides if variable]

@@ -157,7 +157,8 @@ class Phrase:
         variable, mark, negations = self.variable, self.mark, self._negations()
         nothing = [level for level in variable.levels if level.casefold() == "none"]
         nothing += ["0"] if variable.span[0] == 0 else []
-        if nothing and negations == 1 and mark.form == "==":
+        # "No score" may be a missing one.
+        if nothing and negations == 1 and mark.form == "==" and not variable.values.hasnans:
             return (checked_condition(variable, "==", nothing),)
         if nothing and not negations and self._says_any():
             return (checked_condition(variable, "!=", nothing),)
@@ -189,11 +190,11 @@ class Phrase:
             return mark
         own = {self.sentence.plain[n] for n in places if n not in self.named}
         after = self.sentence.plain[places.stop : places.stop + 2]
-        denied = own & (words.vocabulary("negating") | {"still"})
+        denied = own & words.vocabulary("negating")
         unharmed = words.vocabulary("unharmed") & {*own, *after}
         if denied and "censored" in unharmed:
             raise DeclinedError(f"It cannot tell whether `{mark.said}` is the event.")
-        if denied or unharmed:
+        if denied or unharmed or "still" in own:
             return replace(mark, form="!=")
         return replace(mark, form="==") if own & words.vocabulary("events") else mark
 

@@ -1,10 +1,11 @@
 """Whether words give grounds for the column that the linker chose. Without any, it is a guess."""
 
 import re
+from dataclasses import replace
 
 from workings.baseline import words
 from workings.baseline.catalogue import Variable
-from workings.baseline.language.marks import Mark
+from workings.baseline.language.marks import CONDITIONAL, Mark
 from workings.baseline.language.names import Spelling
 from workings.baseline.language.network import known
 from workings.baseline.language.sentence import Sentence
@@ -18,8 +19,38 @@ def spare_words(sentence: Sentence, places: range, used: set[int]) -> tuple[str,
     return tuple(word for word in left if stem(word) not in idle)
 
 
+def with_spare_words(sentence: Sentence, mark: Mark, variable: Variable, used: set[int]) -> Mark:
+    """They are a fault if they make another quantity, or pick other rows. `used` gave a level."""
+    name, plain = sentence.spellings(variable, mark.places)[0], sentence.plain
+    used = used | (name.used if name.is_recognisable else set())
+    digits = re.sub(r"\D", "", variable.name) or "x"  # "PM2.5" may be `pm25`.
+    numbers = [plain[n] for n in mark.places if n not in used and plain[n][-1].isdigit()]
+    stray = not all(number.replace(".", "").endswith(digits) for number in numbers)
+    if stray and not (name.is_literal or mark.form in CONDITIONAL):
+        return replace(mark, fault=f"It could not use the number in `{mark.said}`.")
+    if (name.is_literal and "(" in mark.said) or mark.form == "time":
+        return mark
+    spare = spare_words(sentence, mark.places, used)
+    weighty = words.vocabulary("changing") - {"percent", "pct"}
+    if plain[mark.places[-1]] in UNITS:
+        weighty -= {"per"}
+    if not sentence.amounts(mark.places):  # Beside a number, "low" only says what that amounts to.
+        weighty |= words.vocabulary("picking")
+    unused = ", ".join(f"`{word}`" for word in spare if word in weighty)
+    if unused and variable.name not in sentence.table.timing:
+        return replace(mark, fault=f"It could not use {unused}.", form="plain")
+    comparatives = [word for word in spare if mark.form[0] in "<>" and word.endswith("er")]
+    grammar = [*comparatives, *re.findall(r"(\w+)'t", mark.said)]
+    return replace(mark, spare=tuple(word for word in spare if word not in grammar))
+
+
 def is_grounded(sentence: Sentence, mark: Mark, variable: Variable) -> bool:
     name, level = sentence.spellings(variable, mark.places)
+    others = (sentence.spellings(each, mark.places)[0] for each in sentence.columns)
+    if "(" in mark.said and not name.is_literal and not level.is_literal:
+        bracket = sentence.plain.index("(", mark.places[0])
+        if any(each.is_literal and min(each.places) > bracket for each in others):
+            return False
     if (name.is_literal and "(" in mark.said) or (level.score >= 0.45 and level.is_recognisable):
         return True
     if name.is_recognisable:
@@ -78,7 +109,10 @@ def _names_another(sentence: Sentence, mark: Mark, variable: Variable, name: Spe
         # "Weight at birth" and "are the babies heavier" may be `bwt`, and not `weight`.
         longer = [e for e in (own, everywhere) if e.places > name.places and e.covered == 1]
         longer = [e for e in longer if {*e.hits[-1].places} & name.places and e.score > 0.5]
-        more = [sentence.plain[n] for each in longer for n in each.places - name.places]
+        extra = (n for each in longer for n in each.places - name.places)
+        more = [
+            sentence.plain[n] for n in extra if abs(n - mark.places[0]) < 4 or not name.is_literal
+        ]
         if any(word in spare or stem(word) in words.stems("rows") for word in more):
             return True
         fuller = own.lacking and everywhere.score > max(0.9, whole + 0.2)

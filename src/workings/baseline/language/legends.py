@@ -56,7 +56,8 @@ class Legends:
     def _says_more(self, text: str) -> bool:
         """Whether the words do more than name the column whose codes are given."""
         rest = Sentence(text, self.table)
-        spellings = (rest.spell(v.name, rest.everywhere) for v in self._columns_in(text))
+        every = (rest.spell(variable.name, rest.everywhere) for variable in rest.columns)
+        spellings = (each for each in every if each.score > 0.75)
         others = {*rest.telling(rest.everywhere)}.difference(*(each.places for each in spellings))
         return any(rest.plain[place] not in _DECLARING for place in others)
 

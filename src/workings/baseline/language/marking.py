@@ -1,17 +1,17 @@
 """The ways in which a sentence may be marked, each with its chance."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from heapq import nlargest
 from operator import itemgetter
 
-from workings.baseline import words
-from workings.baseline.catalogue import DeclinedError
+import numpy as np
+
+from workings.baseline.catalogue import DeclinedError, Variable
 from workings.baseline.language import network
 from workings.baseline.language.conditions import Phrase
-from workings.baseline.language.grounds import is_grounded, spare_words
+from workings.baseline.language.grounds import is_grounded, with_spare_words
 from workings.baseline.language.marks import COLUMN_ROLES, CONDITIONAL, FORMS, ROLES, Mark, Role
 from workings.baseline.language.sentence import Sentence
 from workings.core.text import clip
@@ -73,43 +73,43 @@ def _options(
         if p > NEGLIGIBLE and form == "rest":
             yield p, replace(mark, form=form)
         elif p > NEGLIGIBLE:
-            links = network.choose(sentence.link_features(mark.places, mark.role, form, others))
+            links = _links(sentence, replace(mark, form=form), others)
             for variable, q in zip([*sentence.columns, None], links, strict=True):
                 if p * q > NEGLIGIBLE or q == links.max():
                     yield p * q, linked(sentence, replace(mark, form=form, variable=variable))
 
 
+def _links(sentence: Sentence, mark: Mark, others: list[tuple[range, Role]]) -> network.Array:
+    """The chance of each column, and of none. A column's exact name leaves no doubt."""
+    names = (sentence.spellings(variable, mark.places)[0] for variable in sentence.columns)
+    exact = [name.is_literal and len(name.places) == len(mark.places) for name in names]
+    if sum(exact) == 1:
+        return np.array([*exact, False], np.float32)
+    return network.choose(sentence.link_features(mark.places, mark.role, mark.form, others))
+
+
 def linked(sentence: Sentence, mark: Mark) -> Mark:
     """The mark with its conditions and its spare words, or else its fault."""
-    variable, places = mark.variable, mark.places
+    variable = mark.variable
     if variable is None or not is_grounded(sentence, mark, variable):
         fault = f"It finds no column for `{clip(mark.said, 60)}`."
         if mark.form == "time" and len(times := sentence.table.times) > 1:
             fault = f"`{mark.said}` could be `{times[0].name}` or `{times[1].name}`."
         return replace(mark, variable=None, fault=fault)
-    opening = {*sentence.plain[max(0, places[0] - 3) : places[0]]} & {"between", "across", "among"}
-    if opening and mark.form == "plain" and mark.said.endswith("s") and mark.role == "x":
-        plural = variable.is_few and not variable.name.endswith("s") and not variable.is_time
-        mark = replace(mark, form="groups") if plural else mark
-    name = sentence.spellings(variable, places)[0]
-    used = name.used if name.is_recognisable else set()
-    if mark.form in CONDITIONAL:
-        phrase = Phrase(sentence, mark, variable)
-        try:
-            mark, used = replace(mark, conditions=phrase.conditions()), used | phrase.used
-        except DeclinedError as error:
-            return replace(mark, fault=str(error))
-    elif not name.is_literal:
-        numbers = (sentence.plain[n] for n in places if n not in used)
-        digits = re.sub(r"\D", "", variable.name) or "x"  # "PM2.5" may be `pm25`.
-        if any(w[-1].isdigit() and not w.replace(".", "").endswith(digits) for w in numbers):
-            return replace(mark, fault=f"It could not use the number in `{mark.said}`.")
-    told = (name.is_literal and "(" in mark.said) or mark.form == "time"
-    spare = () if told else spare_words(sentence, places, used)
-    # Beside a stated number, "low" or "late" only says what that amounts to.
-    weighty = words.vocabulary("changing") - {"per", "percent", "pct"}
-    weighty |= set() if sentence.amounts(places) else words.vocabulary("picking")
-    unused = [f"`{word}`" for word in spare if word in weighty]
-    if unused and variable.name not in sentence.table.timing:
-        return replace(mark, fault=f"It could not use {', '.join(unused)}.", form="plain")
-    return replace(mark, spare=spare)
+    if mark.form not in CONDITIONAL:
+        mark = replace(mark, form="groups") if _names_groups(sentence, mark, variable) else mark
+        return with_spare_words(sentence, mark, variable, set())
+    phrase = Phrase(sentence, mark, variable)
+    try:
+        mark = replace(mark, conditions=phrase.conditions())
+    except DeclinedError as error:
+        return replace(mark, fault=str(error))
+    return with_spare_words(sentence, mark, variable, phrase.used)
+
+
+def _names_groups(sentence: Sentence, mark: Mark, variable: Variable) -> bool:
+    """As in "across the four chains"."""
+    before = sentence.plain[max(0, mark.places[0] - 3) : mark.places[0]]
+    plural = mark.said.endswith("s") and not variable.name.endswith("s")
+    compared = (mark.role, mark.form) == ("x", "plain") and variable.is_few and not variable.is_time
+    return compared and plural and bool({*before} & {"between", "across", "among"})

@@ -188,7 +188,7 @@ class _Request(Clause):
         if not (predictors or moderators):
             self.refuse("jointly")
             changes = replace(self.setting, table="") != Analysis()
-            asks = earlier and changes and "?" in self.sentence.text
+            asks = changes and re.search(r"(?i)\?|^(?:also |now )?repeat\b", self.sentence.text)
             return [Draft(self.table, earlier).add(self.setting)] if asks and earlier else []
         if not (earlier and earlier.outcome and (predictors or earlier.predictor)):
             raise SenselessError("It does not say which column is the outcome.")
@@ -198,6 +198,8 @@ class _Request(Clause):
             if predictor:
                 filters = tuple(c for c in earlier.filters if c.column != earlier.predictor)
                 name = draft.term(predictor)
+                if any(each.column == name and len(each.values) == 1 for each in filters):
+                    raise DeclinedError(f"The rows are already picked by `{name}`.")
                 # After a regression on several columns, this picks one of them.
                 held = (earlier.predictor, *earlier.controls) * (name in earlier.terms)
                 draft.set(controls=held, within="", filters=filters, statistic="mean")
@@ -227,7 +229,7 @@ class _Request(Clause):
             ratio = outcome.variable.derived[-1:]
             if ratio and ratio[0].operation in ("ratio", "percent") and not self.statistics:
                 draft.set(weighted_by=ratio[0].columns[1])  # That gives the ratio of the totals.
-        elif statistic in ("mean", "median", "count"):
+        elif statistic in ("mean", "count") or (statistic == "median" and self._compares(outcome)):
             draft.set(predictor=draft.term(predictor))
             draft.set(moderator=draft.term(moderator) if moderator else "")
             for other in self.parties("x"):
@@ -237,11 +239,25 @@ class _Request(Clause):
             raise DeclinedError(f"It has no test of a {statistic.replace('sd', 'spread')}.")
         else:
             draft.set(within=draft.term(predictor))
-        if repeated := draft.add(self.setting).repeated:
+        fixed = [
+            c.column for c in self.setting.filters if (c.comparison, c.values[1:]) == ("==", ())
+        ]
+        repeated = (
+            [predictor.variable.name] if predictor and predictor.variable.name in fixed else []
+        )
+        if repeated := draft.add(self.setting).repeated or repeated:
             raise SenselessError(f"It could not tell what part `{repeated[0]}` plays.")
         if moderator and "mutual" in self.cues and "correlat" in self.cues["mutual"].said:
             raise DeclinedError("It compares slopes, and not correlations.", draft.analysis)
         return draft.analysis
+
+    def _compares(self, outcome: Party) -> bool:
+        """Whether medians are to be tested, and not only given."""
+        adjusted = self.setting.controls or self.setting.within or self.parties("modifier")
+        worded = re.search(r"(?i)differ|compar|than|test|versus|\bvs\b", self.sentence.text)
+        timed = any(outcome.variable in columns for columns in self.table.follow_up)
+        measured = not all(party.variable.is_few for party in self.parties("x"))
+        return bool(self.asks_whether or adjusted or worded or timed or measured)
 
     def _is_backwards(self, outcome: Party, predictor: Party) -> bool:
         """Whether what the columns are overrules the marks, in a relation with no direction."""

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from workings.baseline import words
-from workings.baseline.catalogue import DataTable, DeclinedError
+from workings.baseline.catalogue import DataTable, DeclinedError, Variable
 from workings.baseline.language.agreement import agreed
 from workings.baseline.language.legends import Legends
 from workings.baseline.language.marking import Marking, markings
@@ -15,6 +14,7 @@ from workings.baseline.language.methods import Stipulation, named_methods
 from workings.baseline.language.network import known
 from workings.baseline.language.sentence import Sentence
 from workings.baseline.language.terms import Draft
+from workings.baseline.language.vetoes import passed_over, vetoes
 from workings.baseline.routines.analysis import Analysis
 from workings.core.text import clip
 
@@ -88,17 +88,15 @@ def read_question(question: str, table: DataTable) -> Reading:
     meanings = []
     for sentence, every in marked:
         try:
-            meanings.append(_take(reading, sentence, every))
+            meanings.append((sentence, _take(reading, sentence, every)))
         except DeclinedError as error:
             reading.declined.append((sentence.text, error))
-    overview = re.search(_OVERVIEW, question) and any(each.is_overview for each in meanings)
-    bare = all(replace(each.setting, table="") == Analysis() for each in meanings)
+    overview = re.search(_OVERVIEW, question) and any(each.is_overview for _, each in meanings)
+    bare = all(replace(each.setting, table="") == Analysis() for _, each in meanings)
     if not (reading.analyses or reading.declined or (overview and bare)):
         reading.declined.append((question, DeclinedError("It names no column to analyse.")))
     try:
-        for meaning in meanings:
-            drafts = (Draft(reading.table, analysis) for analysis in reading.analyses)
-            reading.analyses = [draft.add(meaning.setting) for draft in drafts]
+        reading.analyses = _settled(reading, meanings)
     except DeclinedError as error:
         reading.analyses, reading.declined = [], [(question, error)]
     for stipulation, outcome in reading.stipulations:
@@ -153,58 +151,50 @@ def _timing(sentence: Sentence, marks: Sequence[Mark]) -> Iterator[str]:
 
 def _take(reading: Reading, sentence: Sentence, every: list[Marking]) -> Meaning:
     """Adds the sentence's analyses and stipulations to the reading."""
-    earlier = next(reversed(reading.analyses), None)
-    meaning = agreed(sentence, every, earlier)
-    _account_for_the_rest(sentence, meaning)
-    if not earlier and any(meaning.swaps.values()):
-        raise DeclinedError("There is no analysis yet in which to replace a column.")
+    meaning = agreed(sentence, every, next(reversed(reading.analyses), None))
+    for cause in vetoes(sentence, meaning, reading.analyses):
+        raise DeclinedError(cause, *meaning.analyses)
     for old, new in meaning.swaps.items():
-        swapped = (Draft(reading.table, each).swap(old, new) for each in reading.analyses)
-        reading.analyses = [each for each in swapped if each]
-    if len(meaning.analyses) == 1 and earlier and meaning.analyses[0].controls:
+        _swap(reading, old, new)
+    if len(meaning.analyses) == 1 and not any(mark.role == "y" for mark in meaning.marks):
         # "What is the coefficient on C?" picks one test of a regression on several columns.
-        terms = {*meaning.analyses[0].terms}
-        reading.analyses = [a for a in reading.analyses if {*a.terms} != terms or a.moderator]
-    reading.analyses += meaning.analyses
+        (picked,) = meaning.analyses
+        same = [a for a in reading.analyses if {*a.terms} == {*picked.terms} and a.controls]
+        if (
+            len(same) > 1
+            and all(a.filters == picked.filters for a in same)
+            and not picked.moderator
+        ):
+            reading.analyses = [a for a in reading.analyses if a not in same]
+    unknown = dict.fromkeys(w for w in passed_over(sentence, meaning) if w not in known("words"))
+    reading.analyses += [replace(a, described=(*a.described, *unknown)) for a in meaning.analyses]
     for outcome in dict.fromkeys(each.outcome for each in meaning.analyses) or [""]:
         wishes = (*named_methods(sentence.text), *meaning.stipulations)
         reading.stipulations += [(wish, outcome) for wish in wishes]
     return meaning
 
 
-def _account_for_the_rest(sentence: Sentence, meaning: Meaning) -> None:
-    """Columns, levels and terms of statistics are never passed over. Unknown words are noted."""
-    telling = sentence.telling(sentence.everywhere)
-    marked = {place for mark in meaning.marks for place in mark.places}
-    methods = [word for wish in named_methods(sentence.text) for word in words.texts(wish.said)]
-    left = [place for place in telling if place not in marked]
-    passed = [word for place in left if (word := sentence.plain[place]) not in methods]
-    # "Did the matching work? Compare ages." asks one thing.
-    explained = sentence.after and "?" not in sentence.after
-    if "?" in sentence.text and not (meaning.marks or explained) and len(passed) > 1:
-        raise DeclinedError("It names no column.")
-    spare = [word for mark in meaning.marks for word in mark.spare]
-    if unread := [f"`{w}`" for w in (*passed, *spare) if w in words.vocabulary("technical")]:
-        raise DeclinedError(f"It could not use {', '.join(unread)}.", *meaning.analyses)
-    for analysis in meaning.analyses:
-        if word := _unused_name(sentence, left, analysis):
-            raise DeclinedError(f"It could not use `{word}`.")
-    unknown = dict.fromkeys(word for word in passed if word not in known("words"))
-    meaning.analyses = [replace(a, described=(*a.described, *unknown)) for a in meaning.analyses]
+def _swap(reading: Reading, old: str, new: Variable | None) -> None:
+    swapped = (Draft(reading.table, each).swap(old, new) for each in reading.analyses)
+    changed = [each for each in swapped if each]
+    if new and changed == reading.analyses and new.name != old:
+        raise DeclinedError(f"No analysis has `{old}` in a place that it can give to another.")
+    stays = new and (new.derived or new.name == old)
+    if not stays and any(old in each.needs for each in changed):
+        raise DeclinedError(f"It cannot take `{old}` out of this analysis. Give a formula.")
+    reading.analyses = changed
 
 
-def _unused_name(sentence: Sentence, places: list[int], analysis: Analysis) -> str:
-    """A word that is a column which the analysis does not use, or one of its levels."""
-    others = [v for v in sentence.columns if v.name not in analysis.needs and v.distinct > 1]
-    names = [level for v in others if not v.derived for level in v.levels]
-    if not re.search(r"(?i)ignor|pool|regardless|irrespective|\ball\b", sentence.text):
-        names += [
-            v.name for v in others if v.is_few and v.repeats and not (v.is_identifier or v.is_time)
-        ]
-    used = [
-        word for name in (*analysis.needs, "other yes control differ") for word in words.texts(name)
-    ]
-    unused = {words.stem(name.casefold()) for name in names} - {*map(words.stem, used)}
-    unused -= sentence.title | words.stems("beside")
-    said = (sentence.plain[place] for place in places)
-    return next((word for word in said if len(word) > 2 and words.stem(word) in unused), "")
+def _settled(reading: Reading, meanings: list[tuple[Sentence, Meaning]]) -> list[Analysis]:
+    """With each sentence's setting, unless that may be meant for only some of the questions."""
+    analyses, asking = reading.analyses, [n for n, (_, m) in enumerate(meanings) if m.analyses]
+    outcomes = {analysis.outcome for analysis in analyses}
+    for place, (sentence, meaning) in enumerate(meanings):
+        setting = meaning.setting
+        late = len(asking) > 1 and place > asking[0]
+        whole = re.search(r"(?i)\b(?:both|all|each|every|throughout)\b", sentence.text)
+        partial = late and not whole and (setting.controls or setting.filters or setting.within)
+        if partial or (len(outcomes) > 1 and outcomes & {*setting.controls}):
+            raise DeclinedError(f"It is not clear which question “{sentence.text}” is for.")
+        analyses = [Draft(reading.table, analysis).add(setting) for analysis in analyses]
+    return analyses

@@ -45,7 +45,7 @@ class Sentence(Speller):
     def columns(self) -> list[Variable]:
         every = list(self.table.variables.values())
         if len(every) > MAX_CONSIDERED:
-            every.sort(key=lambda v: -self.spell(v.name, self.everywhere).rank)
+            every.sort(key=lambda v: -max(s.rank for s in self.spellings(v, self.everywhere)))
         dates = [v for v in every if v.kind == "date"]
         own = {v.words for v in every}
         parts = [

@@ -58,6 +58,13 @@ class Draft:
 
     def add(self, setting: Analysis) -> Analysis:
         """Takes on the rows, controls, unit, weights and event of another."""
+        limited = {(c.column, c.comparison): c for c in self.analysis.filters}
+        for each in setting.filters:
+            if (
+                each.comparison != "!="
+                and limited.get((each.column, each.comparison), each) != each
+            ):
+                raise DeclinedError(f"The rows are already picked by `{each.column}`.")
         for name in _LISTS:
             self.extend(name, *getattr(setting, name))
         self.set(**{name: getattr(setting, name) for name in _SINGLES if getattr(setting, name)})
