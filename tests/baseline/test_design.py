@@ -297,3 +297,40 @@ def test_no_score_is_not_taken_for_nought_where_scores_are_missing(declined, pla
     question = "Is the share with no visits different in the two arms?"
     assert write_formula(plan(table, question).analyses[0]) == "I(visits == 0) ~ arm"
     assert declined(table | {"visits": [0, 3, 1, None, 5, 2] * 4}, question)
+
+
+def test_a_regression_on_many_units_clusters_its_rows(study):
+    rng = np.random.default_rng(0)
+    teacher = np.repeat(np.arange(60), rng.integers(1, 8, 60))
+    table = pd.DataFrame({"teacher_id": teacher, "beauty": rng.normal(size=60)[teacher]})
+    table["score"] = table.beauty + rng.normal(size=60)[teacher] + rng.normal(size=len(table))
+    found = study(table, "score ~ beauty + cluster(teacher_id)").first
+    fit = smf.ols("score ~ beauty", table).fit()
+    assert found["coefficient"] == pytest.approx(fit.params["beauty"])
+    assert np.ptp(found["coefficient_ci"]) > 4.5 * fit.bse["beauty"]
+
+
+def test_a_few_subjects_serve_as_blocks(study):
+    table = {"subject": [*"wxyz"] * 3, "drug": [*"aaaabbbbcccc"]}
+    table["rate"] = [11, 56, 15, 6, 26, 83, 34, 13, 20, 71, 41, 32]
+    question = "Each subject had every drug. Treating subjects as blocks, does rate differ by drug?"
+    found = study(table, question)
+    assert (found.formula, found.first["n"]) == ("rate ~ drug + subject", 12)
+
+
+def test_trials_are_not_taken_for_a_count_of_cases(declined):
+    table = {"y": range(3, 23), "n": range(30, 70, 2), "root": ["bean", "gourd"] * 10}
+    assert "events out of" in declined(table, "n is the count. Does y differ by root?").cause
+
+
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [
+        ("How much of the variation in tips is explained by the size of the bill?", "`bill`"),
+        ("What is the log-log slope of tip on total bill, and is it consistent with 0.75?", "0.75"),
+    ],
+)
+def test_a_value_or_a_column_in_passing_is_not_lost(declined, question, word):
+    bill = np.linspace(10, 50, 30)
+    table = {"total_bill": bill, "tip": bill**0.8 / 4, "size": [1, 2, 3, 4, 5] * 6}
+    assert word in declined(table, question).cause

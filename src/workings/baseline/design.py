@@ -14,6 +14,7 @@ from workings.baseline.catalogue import DataTable, DeclinedError, Variable
 from workings.baseline.routines.analysis import MAX_STRATA, Analysis, Model
 from workings.baseline.routines.sample import label, select
 
+MANY_UNITS = 50
 MAX_SPLITS = 10
 MAX_SEARCHED = 200
 """The columns among which a unit, a count or a grouping is looked for."""
@@ -370,7 +371,9 @@ class _Design:
                 return "paired"
         if analysis.mixed:
             return "mixed"
-        self._set(averaged=fixed)
+        # With many units, a regression keeps each row and clusters the errors.
+        few = bool(unit) and self.rows.groupby(unit).ngroups < MANY_UNITS
+        self._set(averaged=fixed and (simple or few))
         if simple and (fixed or not unit):
             return "means"
         if analysis.statistic == "median":

@@ -135,7 +135,7 @@ class Clause:
     def stipulations(self) -> Iterator[Stipulation]:
         for mark in self.marks:
             if mark.role in ("repeated", "unit", "random"):
-                yield Stipulation(mark.said, lambda a, _: a.paired or bool(a.unit))
+                yield Stipulation(mark.said, _allows_for_repeats)
             elif mark.role in ("hazard", "time", "event"):
                 yield Stipulation(mark.said, lambda a, _: bool(a.event))
             elif mark.role == "told" and mark.variable and "?" not in self.sentence.text:
@@ -183,6 +183,11 @@ def _logarithm(variable: Variable, table: DataTable) -> Variable:
 
 def _source(variable: Variable) -> str:
     return variable.derived[0].columns[0] if variable.derived else variable.name
+
+
+def _allows_for_repeats(analysis: Analysis, table: DataTable) -> bool:
+    held = (table.variables.get(name) for name in analysis.controls)
+    return bool(analysis.paired or analysis.unit or any(v and v.is_identifier for v in held))
 
 
 def _uses(name: str, analysis: Analysis, _: DataTable) -> bool:

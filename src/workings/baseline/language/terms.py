@@ -68,6 +68,10 @@ class Draft:
         for name in _LISTS:
             self.extend(name, *getattr(setting, name))
         self.set(**{name: getattr(setting, name) for name in _SINGLES if getattr(setting, name)})
+        self._refuse_trials()
+        if self.analysis.unit and self.analysis.unit[0] in self.analysis.controls:
+            few = self.table.variables[self.analysis.unit[0]].distinct <= MAX_STRATA
+            self.set(unit=() if few else self.analysis.unit)  # As a block, it is allowed for.
         analysis, times = self.analysis, [time.name for time in self.table.follow_up[0]]
         if setting.event and analysis.outcome in ("", *times) and not analysis.columns:
             level = analysis.level * (analysis.event == setting.event)
@@ -75,6 +79,15 @@ class Draft:
                 raise DeclinedError(f"It is told two values of `{setting.event}` for the event.")
             self.set(event=setting.event, level=setting.level or level)
         return self.set(controls=tuple(c for c in analysis.controls if c != analysis.predictor))
+
+    def _refuse_trials(self) -> None:
+        """In "y of n seeds germinated", `n` does not say how many cases have that `y`."""
+        names = (self.analysis.outcome, self.analysis.weights or "")
+        events, trials = map(self.table.variables.get, names)
+        if not (events and trials and events.is_whole) or events.is_few:
+            return
+        if not (events.values > trials.values).any():
+            raise DeclinedError(f"`{events.name}` may count events out of `{trials.name}`.")
 
     def swap(self, old: str, new: Variable | None) -> Analysis | None:
         """Puts a column, or none, in the place of another. None if nothing is left to test."""

@@ -15,6 +15,7 @@ _NEGATION = r"\b(?:no|not|t|never|without|unadjusted|rather than|instead of)\b"
 _LEAVING_OUT = r"(?:exclud|omit|drop|ignor|remov|discard|delet|skip|leav|throw)"
 _ADJUSTING = r"adjust|control|account|allow|net of|given|constant|fixed|equal|covariate|add|includ"
 _THOSE_ROWS = r"\b(?:in|among|for) (?:them|(?:these|those)\W*$|that group|the same (?:rows|group))"
+_CONVENTIONAL = ("0.05", "0.95")
 _UNDONE_BY_NEGATION = {"adjust", "block", "each", "keep", "weight", "use", "relative", "logs"}
 
 
@@ -37,6 +38,7 @@ def vetoes(sentence: Sentence, meaning: Meaning, earlier: Sequence[Analysis]) ->
     unread = [word for word in (*passed, *spare) if word in words.vocabulary("technical")]
     unread += [w for a in meaning.analyses for w in _unused_names(sentence, passed, a)]
     unread += _negations(sentence, meaning.marks)
+    unread += _unused_values(sentence, meaning)
     if unread:
         yield f"It could not use {', '.join(f'`{word}`' for word in dict.fromkeys(unread))}."
     yield from _joint_exclusions(sentence, meaning.marks)
@@ -57,6 +59,19 @@ def _unused_names(sentence: Sentence, passed: list[str], analysis: Analysis) -> 
     unused = {words.stem(name.casefold()) for name in names} - {*map(words.stem, used)}
     unused -= sentence.title | words.stems("beside")
     return [word for word in passed if len(word) > 2 and words.stem(word) in unused]
+
+
+def _unused_values(sentence: Sentence, meaning: Meaning) -> Iterator[str]:
+    """As in "consistent with 0.75", or "the size of the bill" where `size` is of the party."""
+    marked = {place for mark in meaning.marks for place in mark.places}
+    for place, word in enumerate(sentence.plain if meaning.analyses else ()):
+        if place not in marked and re.fullmatch(r"-?\d*\.\d+", word) and word not in _CONVENTIONAL:
+            yield word
+    needed = {name for analysis in meaning.analyses for name in analysis.needs}
+    heads = {v.words[-1] for v in sentence.columns if v.words and v.name not in needed}
+    for mark in meaning.marks if needed else ():
+        if " of " in mark.said and mark.spare[-1:] and mark.said.endswith(mark.spare[-1]):
+            yield from heads & {mark.spare[-1]}
 
 
 def _negations(sentence: Sentence, marks: Sequence[Mark]) -> Iterator[str]:
