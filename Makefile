@@ -44,5 +44,5 @@ benchmarks: install
 # Fits the networks with which `baseline` reads a question. See training/README.md.
 reader: install
 	$(BIN)/python -m pip install --quiet --group training
-	$(BIN)/python training/train.py
-	$(BIN)/python training/score.py
+	OMP_NUM_THREADS=1 $(BIN)/python training/train.py
+	OMP_NUM_THREADS=1 $(BIN)/python training/score.py

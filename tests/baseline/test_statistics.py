@@ -166,3 +166,17 @@ def test_a_figures_axes_are_in_words(plan, table):
     figures._draw(figure, draw(named, analysis), {})
     assert figure.axes[0].get_xlabel() == "age at entry"
     assert figure.axes[0].get_ylabel() == "body mass (kg)"
+
+
+def test_a_spearman_correlation_is_tested_by_ranks(study, table):
+    wild = table.assign(mass=np.exp(table.age / 2).where(table.age > 35, 1e20 * (table.age < 29)))
+    found = study(wild, "What is the Spearman correlation between age and mass?", draw=True)
+    assert found.first["spearman_rho"] == pytest.approx(stats.spearmanr(wild.age, wild.mass)[0])
+    assert found.first["pearson_r"] < 0
+    assert "rises with" in found.answer and "(Spearman's rank correlation" in found.answer
+
+
+def test_a_tiny_log_rank_p_is_not_rounded_to_nought(study):
+    table = {"time": range(1, 201), "died": [1] * 199 + [0], "arm": ["a"] * 100 + ["b"] * 100}
+    found = study(table, "Surv(time, died) ~ arm").first
+    assert 0 < found["p"] == pytest.approx(stats.chi2.sf(found["chi2"], 1), abs=0)

@@ -376,7 +376,8 @@ class _Design:
         self._set(averaged=fixed and (simple or few))
         if simple and (fixed or not unit):
             return "means"
-        if analysis.statistic == "median":
+        alone = not (analysis.controls or analysis.moderator or analysis.within)
+        if analysis.statistic == "median" and (simple or not alone):
             raise DeclinedError(
                 "It has no regression for a median.", replace(self.asked, statistic="mean")
             )

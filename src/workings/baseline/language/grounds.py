@@ -103,6 +103,9 @@ def _names_another(sentence: Sentence, mark: Mark, variable: Variable, name: Spe
         own, everywhere = (
             sentence.spellings(other, each)[0] for each in (mark.places, sentence.everywhere)
         )
+        initial = {n for hit in name.hits if hit.quality < 0.4 for n in hit.places}
+        if own.is_literal and own.places <= initial:
+            return True  # "Emotional support" may be `emotional`, and not `esupport`.
         rivals = own.places & name.places and len(own.places) >= len(name.places)
         if rivals and own.score > name.score + 0.3:
             return True

@@ -229,7 +229,7 @@ class _Request(Clause):
             ratio = outcome.variable.derived[-1:]
             if ratio and ratio[0].operation in ("ratio", "percent") and not self.statistics:
                 draft.set(weighted_by=ratio[0].columns[1])  # That gives the ratio of the totals.
-        elif statistic in ("mean", "count") or (statistic == "median" and self._compares(outcome)):
+        elif self._compares(outcome, statistic):
             draft.set(predictor=draft.term(predictor))
             draft.set(moderator=draft.term(moderator) if moderator else "")
             for other in self.parties("x"):
@@ -251,13 +251,18 @@ class _Request(Clause):
             raise DeclinedError("It compares slopes, and not correlations.", draft.analysis)
         return draft.analysis
 
-    def _compares(self, outcome: Party) -> bool:
-        """Whether medians are to be tested, and not only given."""
+    def _compares(self, outcome: Party, statistic: Statistic) -> bool:
+        """Whether the groups' figures are to be tested, and not only given."""
+        if statistic not in ("mean", "median"):
+            return statistic == "count"
+        if statistic == "mean" and len(self.statistics) < 2:
+            return True
         adjusted = self.setting.controls or self.setting.within or self.parties("modifier")
         worded = re.search(r"(?i)differ|compar|than|test|versus|\bvs\b", self.sentence.text)
         timed = any(outcome.variable in columns for columns in self.table.follow_up)
-        measured = not all(party.variable.is_few for party in self.parties("x"))
-        return bool(self.asks_whether or adjusted or worded or timed or measured)
+        if not (timed or all(party.variable.is_few for party in self.parties("x"))):
+            raise DeclinedError(f"It has no {statistic} for each value of a measurement.")
+        return bool(self.asks_whether or adjusted or worded or timed)
 
     def _is_backwards(self, outcome: Party, predictor: Party) -> bool:
         """Whether what the columns are overrules the marks, in a relation with no direction."""

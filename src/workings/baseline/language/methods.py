@@ -9,7 +9,7 @@ from workings.baseline.catalogue import DataTable
 from workings.baseline.routines.analysis import Analysis, Model
 from workings.baseline.routines.sample import select
 
-_CORRELATION = r"pearson|spearman|rank correlation|r[- ]squared"
+_CORRELATION = r"spearman|rank correlation|pearson|r[- ]squared"
 _APART = r"(?:welch(?:['’]s)?|two[- ]sample|unpaired|independent(?:[- ]samples?)?) "
 _T_TEST = r"t[- ]?test"
 _RANK_SUM = r"mann[-– ]whitney|wilcoxon rank[- ]sum|kruskal[-– ]wallis"
@@ -39,7 +39,7 @@ class Stipulation(NamedTuple):
 
     @property
     def is_ranked(self) -> bool:
-        return bool(re.fullmatch(_RANKED, self.said, re.I))
+        return bool(re.fullmatch(f"{_RANKED}|spearman|rank correlation", self.said, re.I))
 
 
 def named_methods(text: str) -> Iterator[Stipulation]:

@@ -1,5 +1,6 @@
 """Regressions: linear, logistic, mixed and Cox, with controls, interactions and clusters."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,7 +59,18 @@ def regress(sample: Sample) -> Findings:
         found["terms"] = {term.label: estimates[term.label] for term in others}
     if analysis.model == "linear" and not others and not sample.is_factor(analysis.predictor):
         found |= _line(sample)
+        if analysis.statistic == "median":
+            return found | _by_ranks(sample)
     return found | {"p": _joint_p(fit, len(tested))}
+
+
+def _by_ranks(sample: Sample) -> Findings:
+    """The regression of one column's ranks on the other's, which can allow for clusters."""
+    names = (sample.analysis.outcome, sample.analysis.predictor)
+    ranked = replace(sample, rows=sample.rows.assign(**{n: sample.rows[n].rank() for n in names}))
+    fit = fit_model(ranked, *terms(ranked))
+    found = {"test": "Spearman's rank correlation", "ranked": True, "cautions": []}
+    return found | {"rises": bool(fit.coefficients[-1] > 0), "p": _joint_p(fit, 1)}
 
 
 def _pair(sample: Sample) -> Findings:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from .analysis import ALPHA, Findings, UntestableError
 from .models import regress
@@ -52,7 +53,8 @@ def survive(sample: Sample) -> Findings:
     if analysis.controls or analysis.moderator or analysis.within or sample.units is not None:
         return found | regress(sample)
     levels = sample.rows[analysis.predictor].to_numpy(str)
-    chi2, p = survdiff(sample.outcome.to_numpy(), happened(sample).to_numpy(), levels)
+    chi2, _ = survdiff(sample.outcome.to_numpy(), happened(sample).to_numpy(), levels)
+    p = stats.chi2.sf(chi2, len(groups) - 1)  # The library's own is nought below 1e-16.
     if len(groups) == 2:
         (first, a), (second, b) = groups.items()
         rises = happened(b).sum() / b.outcome.sum() > happened(a).sum() / a.outcome.sum()
