@@ -185,6 +185,7 @@ READINGS = {
     "Does weight differ by arm? Use the log scale.": "log(weight_kg) ~ arm",
     "Does weight vary with dose? Treat dose as categories.": "weight_kg ~ C(dose_mg)",
     "What is the elasticity of weight with respect to height?": "log(weight_kg) ~ log(hgt)",
+    "Which site has the highest mean weight?": "weight_kg ~ site",
     "What is the mean bmi from 2021 onwards?": "bmi ~ 1; where year(visit) >= 2021",
 }
 
@@ -228,6 +229,7 @@ def test_the_formula_that_is_shown_states_the_same_analysis(ask, formula):
         ("Do men weigh more in the North?", "`North`"),
         ("Does the correlation between age and bmi differ by sex?", "not correlations"),
         ("Why is weight higher in men?", "`Why`"),
+        ("Which patient has the highest weight?", "Which"),
         ("Cure all ills.", "Cure"),
         ("Does the spouse's age predict weight?", "spouse"),
         ("Does weight asymmetry differ by sex?", "`asymmetry`"),

@@ -110,7 +110,7 @@ def test_a_refusal_ends_the_run_before_any_gate_with_the_data_described(tmp_path
     question = "Among adults, does mass differ by site?"
     code, said = command(tmp_path, "--question", question, "--data", data)
     assert code == 1
-    assert "could not use `adults`" in said
+    assert "no column for `adults`" in said
     assert "--analysis 'mass ~ site'" in said
     results, report = saved(tmp_path / "run/workspace")
     assert results["d1"]["columns"]["age"]["median"] == pytest.approx(

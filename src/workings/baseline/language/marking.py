@@ -14,6 +14,7 @@ from workings.baseline.language.conditions import Phrase
 from workings.baseline.language.grounds import is_grounded, with_spare_words
 from workings.baseline.language.marks import COLUMN_ROLES, CONDITIONAL, FORMS, ROLES, Mark, Role
 from workings.baseline.language.sentence import Sentence
+from workings.baseline.routines.analysis import MAX_STRATA
 from workings.core.text import clip
 
 MAX_MARKINGS = 100
@@ -64,6 +65,9 @@ def _options(
     sentence: Sentence, mark: Mark, forms: network.Array, others: list[tuple[range, Role]]
 ) -> Iterator[tuple[float, Mark]]:
     """The mark with each form and column that it may have."""
+    if mark.role == "cannot" and (groups := _ranked_groups(sentence, mark)):
+        yield 1, replace(mark, role="x", form="groups", variable=groups)
+        return
     if mark.role not in COLUMN_ROLES:
         yield 1, mark
         return
@@ -77,6 +81,17 @@ def _options(
             for variable, q in zip([*sentence.columns, None], links, strict=True):
                 if p * q > NEGLIGIBLE or q == links.max():
                     yield p * q, linked(sentence, replace(mark, form=form, variable=variable))
+
+
+def _ranked_groups(sentence: Sentence, mark: Mark) -> Variable | None:
+    """It cannot say "which patient" is highest, and it can rank groups, as in "which site"."""
+    rest = mark.places[1:]
+    superlative = any(word.endswith("est") for word in sentence.plain)
+    if sentence.plain[mark.places[0]] != "which" or not (rest and superlative):
+        return None
+    groups = (v for v in sentence.columns if v.is_group and v.repeats and v.distinct <= MAX_STRATA)
+    names = ((v, sentence.spellings(v, rest)[0]) for v in groups)
+    return next((v for v, name in names if name.score > 0.9 and name.places == {*rest}), None)
 
 
 def _links(sentence: Sentence, mark: Mark, others: list[tuple[range, Role]]) -> network.Array:
