@@ -70,6 +70,11 @@ class Variable:
         return (self.values.min(), self.values.max()) if self.is_numeric else (math.nan, math.nan)
 
     @property
+    def measured_in(self) -> str | None:
+        """Its unit, which may be its whole name, as in `days`."""
+        return self.unit or words.UNITS.get(" ".join(self.words))
+
+    @property
     def repeats(self) -> bool:
         return bool(self.distinct < self.values.count())
 

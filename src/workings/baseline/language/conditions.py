@@ -5,6 +5,8 @@ import re
 from dataclasses import replace
 from typing import cast
 
+import pandas as pd
+
 from workings.baseline import words
 from workings.baseline.catalogue import DeclinedError, Variable
 from workings.baseline.formula import checked_condition
@@ -37,6 +39,11 @@ def negated(condition: Condition, variable: Variable) -> Condition:
         (other,) = set(variable.levels) - {label(condition.values[0])}
         return replace(condition, values=(variable.value(other),))
     return replace(condition, comparison=_OPPOSITE[condition.comparison])
+
+
+def meets(variable: Variable, condition: Condition) -> pd.Series:
+    """For each value that is not missing."""
+    return holds(variable.values.dropna().to_frame(variable.name), condition)
 
 
 class Phrase:
@@ -76,7 +83,7 @@ class Phrase:
         amounts = self.sentence.amounts(free)
         if variable.words == ("month",) and variable.is_numeric and not amounts:
             return [_MONTHS[plain[n]] for n in free if plain[n] in _MONTHS]
-        own = variable.unit or words.UNITS.get(" ".join(variable.words))
+        own = variable.measured_in
         if stray := next((unit for _, unit in amounts if own and unit not in ("", own)), None):
             raise DeclinedError(f"`{variable.name}` is in {own}, and the question has {stray}.")
         return list(dict.fromkeys(text for text, _ in amounts))
@@ -91,7 +98,7 @@ class Phrase:
             raise DeclinedError(f"It finds no limit on `{variable.name}` in `{said}`.")
         pairs = zip(signs, amounts, strict=True)
         found = tuple(checked_condition(variable, sign, [text]) for sign, text in pairs)
-        met = [holds(variable.values.dropna().to_frame(variable.name), each) for each in found]
+        met = [meets(variable, each) for each in found]
         if not all(each.any() for each in met) or (len(met) == 1 and met[0].all()):
             raise DeclinedError(f"`{said}` does not divide the values of `{variable.name}`.")
         return found

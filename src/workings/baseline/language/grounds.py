@@ -11,12 +11,13 @@ from workings.baseline.language.network import known
 from workings.baseline.language.sentence import Sentence
 from workings.baseline.words import UNITS, stem
 
+_IDLE = words.stems("beside") | words.stems("rows") | {"log", "ln", "doubl"}
+
 
 def spare_words(sentence: Sentence, places: range, used: set[int]) -> tuple[str, ...]:
     """Those that are left, and that could say something of their own."""
-    idle = words.stems("beside") | words.stems("rows") | {"log", "ln", "doubl"}
     left = (sentence.plain[place] for place in sentence.telling(places) if place not in used)
-    return tuple(word for word in left if stem(word) not in idle)
+    return tuple(word for word in left if stem(word) not in _IDLE)
 
 
 def with_spare_words(sentence: Sentence, mark: Mark, variable: Variable, used: set[int]) -> Mark:
@@ -84,7 +85,7 @@ def _is_chance(mark: Mark, variable: Variable, name: Spelling) -> bool:
         variable.is_whole and variable.distinct == high - low + 1 > 20 and not variable.is_time
     )
     if (counted or variable.kind == "category") and not variable.repeats:
-        return not (name.is_literal and len(name.places) == len(mark.places))
+        return not name.is_all_of(mark.places)
     measured = mark.role == "y" or mark.form[0] in "<>"
     return measured and variable.is_identifier and len(name.places) < len(mark.places)
 
@@ -99,11 +100,11 @@ def _names_another(sentence: Sentence, mark: Mark, variable: Variable, name: Spe
     if spare and (lacking or unspelled >= 3):  # "April temperature" is not `jantemp`.
         return True
     whole = sentence.spellings(variable, sentence.everywhere)[0].score
+    initial = {n for hit in name.hits if hit.quality < 0.4 for n in hit.places}
     for other in (each for each in sentence.columns if each is not variable):
         own, everywhere = (
             sentence.spellings(other, each)[0] for each in (mark.places, sentence.everywhere)
         )
-        initial = {n for hit in name.hits if hit.quality < 0.4 for n in hit.places}
         if own.is_literal and own.places <= initial:
             return True  # "Emotional support" may be `emotional`, and not `esupport`.
         rivals = own.places & name.places and len(own.places) >= len(name.places)

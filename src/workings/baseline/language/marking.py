@@ -97,7 +97,7 @@ def _ranked_groups(sentence: Sentence, mark: Mark) -> Variable | None:
 def _links(sentence: Sentence, mark: Mark, others: list[tuple[range, Role]]) -> network.Array:
     """The chance of each column, and of none. A column's exact name leaves no doubt."""
     names = (sentence.spellings(variable, mark.places)[0] for variable in sentence.columns)
-    exact = [name.is_literal and len(name.places) == len(mark.places) for name in names]
+    exact = [name.is_all_of(mark.places) for name in names]
     if sum(exact) == 1:
         return np.array([*exact, False], np.float32)
     return network.choose(sentence.link_features(mark.places, mark.role, mark.form, others))

@@ -11,7 +11,7 @@ from workings.baseline.language.clause import Clause
 from workings.baseline.language.marks import Mark, Role
 from workings.baseline.language.methods import Stipulation
 from workings.baseline.language.sentence import Sentence
-from workings.baseline.language.terms import Draft, Party, SenselessError
+from workings.baseline.language.terms import Draft, Party, SenselessError, is_empty
 from workings.baseline.routines.analysis import Analysis, Statistic
 
 MAX_SCREENED = 12
@@ -30,6 +30,11 @@ class Meaning:
     """Columns of the earlier analyses, and what takes the place of each."""
     stipulations: list[Stipulation] = field(default_factory=list)
     marks: Sequence[Mark] = ()
+
+    @property
+    def marked(self) -> set[int]:
+        """The places of the words that have a mark."""
+        return {place for mark in self.marks for place in mark.places}
 
     @property
     def is_overview(self) -> bool:
@@ -187,7 +192,7 @@ class _Request(Clause):
             self.refuse("relative", "logs")
         if not (predictors or moderators):
             self.refuse("jointly")
-            changes = replace(self.setting, table="") != Analysis()
+            changes = not is_empty(self.setting)
             asks = changes and re.search(r"(?i)\?|^(?:also |now )?repeat\b", self.sentence.text)
             return [Draft(self.table, earlier).add(self.setting)] if asks and earlier else []
         if not (earlier and earlier.outcome and (predictors or earlier.predictor)):
@@ -239,13 +244,9 @@ class _Request(Clause):
             raise DeclinedError(f"It has no test of a {statistic.replace('sd', 'spread')}.")
         else:
             draft.set(within=draft.term(predictor))
-        fixed = [
-            c.column for c in self.setting.filters if (c.comparison, c.values[1:]) == ("==", ())
-        ]
-        repeated = (
-            [predictor.variable.name] if predictor and predictor.variable.name in fixed else []
-        )
-        if repeated := draft.add(self.setting).repeated or repeated:
+        fixed = (c for c in self.setting.filters if c.comparison == "==" and len(c.values) == 1)
+        constant = [c.column for c in fixed if predictor and c.column == predictor.variable.name]
+        if repeated := draft.add(self.setting).repeated or constant:
             raise SenselessError(f"It could not tell what part `{repeated[0]}` plays.")
         if moderator and "mutual" in self.cues and "correlat" in self.cues["mutual"].said:
             raise DeclinedError("It compares slopes, and not correlations.", draft.analysis)
@@ -259,15 +260,19 @@ class _Request(Clause):
             return True
         adjusted = self.setting.controls or self.setting.within or self.parties("modifier")
         worded = re.search(r"(?i)differ|compar|than|test|versus|\bvs\b", self.sentence.text)
-        timed = any(outcome.variable in columns for columns in self.table.follow_up)
+        timed = self._is_timed(outcome.variable)
         if not (timed or all(party.variable.is_few for party in self.parties("x"))):
             raise DeclinedError(f"It has no {statistic} for each value of a measurement.")
         return bool(self.asks_whether or adjusted or worded or timed)
 
+    def _is_timed(self, variable: Variable) -> bool:
+        """Whether it is a time to an event, or marks the event."""
+        return any(variable in columns for columns in self.table.follow_up)
+
     def _is_backwards(self, outcome: Party, predictor: Party) -> bool:
         """Whether what the columns are overrules the marks, in a relation with no direction."""
         first, second = outcome.variable, predictor.variable
-        timed = [any(v in columns for columns in self.table.follow_up) for v in (first, second)]
+        timed = [self._is_timed(first), self._is_timed(second)]
         grouping = first.kind in ("category", "date") and not outcome.choices
         return timed == [False, True] or (grouping and second.kind in ("number", "binary"))
 

@@ -50,6 +50,10 @@ class Spelling(NamedTuple):
         firm = (hit for hit in self.hits if hit.quality > 0.4 or self.covered == 1)
         return {place for hit in firm for place in hit.places}
 
+    def is_all_of(self, places: range) -> bool:
+        """Whether those words are the exact name, and nothing more."""
+        return self.is_literal and len(self.places) == len(places)
+
     @property
     def is_recognisable(self) -> bool:
         """Whether it is more than a likeness by chance."""

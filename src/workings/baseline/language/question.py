@@ -13,7 +13,7 @@ from workings.baseline.language.meaning import Meaning
 from workings.baseline.language.methods import Stipulation, named_methods
 from workings.baseline.language.network import known
 from workings.baseline.language.sentence import Sentence
-from workings.baseline.language.terms import Draft
+from workings.baseline.language.terms import Draft, is_empty
 from workings.baseline.language.vetoes import passed_over, vetoes
 from workings.baseline.routines.analysis import Analysis
 from workings.core.text import clip
@@ -92,7 +92,7 @@ def read_question(question: str, table: DataTable) -> Reading:
         except DeclinedError as error:
             reading.declined.append((sentence.text, error))
     overview = re.search(_OVERVIEW, question) and any(each.is_overview for _, each in meanings)
-    bare = all(replace(each.setting, table="") == Analysis() for _, each in meanings)
+    bare = all(is_empty(each.setting) for _, each in meanings)
     if not (reading.analyses or reading.declined or (overview and bare)):
         reading.declined.append((question, DeclinedError("It names no column to analyse.")))
     try:

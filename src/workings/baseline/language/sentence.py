@@ -25,6 +25,7 @@ MAX_CONTEXT_CHARS = 600
 OF_THE_SENTENCE = 8
 """How many of a word's first features are the same for every word."""
 
+_GRAMMAR = FUNCTION | words.vocabulary("comparing") | words.vocabulary("negating")
 _LISTS = ("rows", "clusters", "picking", "changing", "technical", "beside", "comparing", "negating")
 
 
@@ -93,10 +94,9 @@ class Sentence(Speller):
 
     def telling(self, places: range) -> Iterator[int]:
         """The places of the words that could say which column is meant."""
-        idle = FUNCTION | words.vocabulary("comparing") | words.vocabulary("negating")
         for place in places:
             word = self.plain[place]
-            if word.isalpha() and not (word in idle or word in UNITS or word in words.NUMERALS):
+            if word.isalpha() and not (word in _GRAMMAR or word in UNITS or word in words.NUMERALS):
                 yield place
 
     def amounts(self, places: Sequence[int]) -> list[tuple[str, str]]:
@@ -244,7 +244,7 @@ class Sentence(Speller):
         low, high = variable.span
         inside = bool(numbers) and all(low <= number <= high for number in numbers)
         units = {UNITS.get(self.plain[place]) for place in places} - {None}
-        own = variable.unit or UNITS.get(" ".join(variable.words))
+        own = variable.measured_in
         return [
             inside,
             inside and low >= 1800 and high <= 2100,

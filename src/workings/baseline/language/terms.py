@@ -5,10 +5,10 @@ from typing import Any
 
 from workings.baseline.catalogue import DataTable, DeclinedError, Variable
 from workings.baseline.formula import indicator
-from workings.baseline.language.conditions import negated
+from workings.baseline.language.conditions import meets, negated
 from workings.baseline.language.marks import Mark
 from workings.baseline.routines.analysis import MAX_STRATA, Analysis, Condition
-from workings.baseline.routines.sample import holds, label
+from workings.baseline.routines.sample import label
 
 _LISTS = ("controls", "filters", "derived", "factors", "described")
 _SINGLES = ("within", "unit", "mixed", "weights", "weighted_by")
@@ -69,9 +69,10 @@ class Draft:
             self.extend(name, *getattr(setting, name))
         self.set(**{name: getattr(setting, name) for name in _SINGLES if getattr(setting, name)})
         self._refuse_trials()
-        if self.analysis.unit and self.analysis.unit[0] in self.analysis.controls:
-            few = self.table.variables[self.analysis.unit[0]].distinct <= MAX_STRATA
-            self.set(unit=() if few else self.analysis.unit)  # As a block, it is allowed for.
+        unit = self.analysis.unit
+        held = unit and unit[0] in self.analysis.controls and self.table.variables[unit[0]]
+        if held and held.distinct <= MAX_STRATA:
+            self.set(unit=())  # As a block, it is allowed for.
         analysis, times = self.analysis, [time.name for time in self.table.follow_up[0]]
         if setting.event and analysis.outcome in ("", *times) and not analysis.columns:
             level = analysis.level * (analysis.event == setting.event)
@@ -201,7 +202,11 @@ class Draft:
         return self.use(variable)
 
 
+def is_empty(setting: Analysis) -> bool:
+    return setting == Analysis(table=setting.table)
+
+
 def _divide(variable: Variable, conditions: list[Condition]) -> bool:
     """Whether each row meets just one of two conditions, as in "none" and "at least one"."""
-    rows = variable.values.dropna().to_frame(variable.name)
-    return len(conditions) == 2 and all(holds(rows, conditions[0]) != holds(rows, conditions[1]))
+    met = [meets(variable, each) for each in conditions]
+    return len(met) == 2 and all(met[0] != met[1])

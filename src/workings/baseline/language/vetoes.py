@@ -21,7 +21,7 @@ _UNDONE_BY_NEGATION = {"adjust", "block", "each", "keep", "weight", "use", "rela
 
 def passed_over(sentence: Sentence, meaning: Meaning) -> list[str]:
     """The words that have no mark and name no method."""
-    marked = {place for mark in meaning.marks for place in mark.places}
+    marked = meaning.marked
     methods = [word for wish in named_methods(sentence.text) for word in words.texts(wish.said)]
     left = (sentence.plain[n] for n in sentence.telling(sentence.everywhere) if n not in marked)
     return [word for word in left if word not in methods]
@@ -37,12 +37,12 @@ def vetoes(sentence: Sentence, meaning: Meaning, earlier: Sequence[Analysis]) ->
     spare = (word for mark in meaning.marks for word in mark.spare)
     unread = [word for word in (*passed, *spare) if word in words.vocabulary("technical")]
     unread += [w for a in meaning.analyses for w in _unused_names(sentence, passed, a)]
-    unread += _negations(sentence, meaning.marks)
+    unread += _negations(sentence, meaning)
     unread += _unused_values(sentence, meaning)
     if unread:
         yield f"It could not use {', '.join(f'`{word}`' for word in dict.fromkeys(unread))}."
     yield from _joint_exclusions(sentence, meaning.marks)
-    if any(mark.role == "next" for mark in meaning.marks) and re.search(", both ", sentence.text):
+    if any(mark.role == "next" for mark in meaning.marks) and ", both " in sentence.text:
         yield "It could not use `both`. Say it in each question."
     if earlier:
         yield from _unclear_references(sentence, meaning, earlier)
@@ -63,7 +63,7 @@ def _unused_names(sentence: Sentence, passed: list[str], analysis: Analysis) -> 
 
 def _unused_values(sentence: Sentence, meaning: Meaning) -> Iterator[str]:
     """As in "consistent with 0.75", or "the size of the bill" where `size` is of the party."""
-    marked = {place for mark in meaning.marks for place in mark.places}
+    marked = meaning.marked
     for place, word in enumerate(sentence.plain if meaning.analyses else ()):
         if place not in marked and re.fullmatch(r"-?\d*\.\d+", word) and word not in _CONVENTIONAL:
             yield word
@@ -74,11 +74,11 @@ def _unused_values(sentence: Sentence, meaning: Meaning) -> Iterator[str]:
             yield from heads & {mark.spare[-1]}
 
 
-def _negations(sentence: Sentence, marks: Sequence[Mark]) -> Iterator[str]:
+def _negations(sentence: Sentence, meaning: Meaning) -> Iterator[str]:
     """As in "without adjusting for age", "do not exclude smokers" or "not a rank test"."""
-    marked = {place for mark in marks for place in mark.places}
+    marked = meaning.marked
     bare = ["_" if place in marked else word for place, word in enumerate(sentence.plain)]
-    for mark in marks:
+    for mark in meaning.marks:
         before = " ".join(bare[max(0, mark.places[0] - 6) : mark.places[0]])
         ending = rf"(?: \w+){{0,2}} {_LEAVING_OUT}" if mark.role in ("omit", "drop") else r"[^,_]*$"
         applies = mark.role in {*_UNDONE_BY_NEGATION, "omit", "drop"}
