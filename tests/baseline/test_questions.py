@@ -230,6 +230,7 @@ def test_the_formula_that_is_shown_states_the_same_analysis(ask, formula):
         ("Does the correlation between age and bmi differ by sex?", "not correlations"),
         ("Why is weight higher in men?", "`Why`"),
         ("Which patient has the highest weight?", "Which"),
+        ("Is the mean bmi different from normal?", "against `normal`"),
         ("Cure all ills.", "Cure"),
         ("Does the spouse's age predict weight?", "spouse"),
         ("Does weight asymmetry differ by sex?", "`asymmetry`"),

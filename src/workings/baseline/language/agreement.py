@@ -49,7 +49,7 @@ def agreed(sentence: Sentence, every: list[Marking], earlier: Analysis | None) -
         raise DeclinedError(str(error), *nearest or (meanings[0].analyses if meanings else ()))
     first, second, *_ = [*(each.marks for each in meanings), every[0][1], ()]
     doubted = {*first} ^ {*second} or {*first}
-    said = (f"`{clip(mark.said, 60)}`" for mark in sorted(doubted, key=lambda m: m.places[0]))
+    said = (f"`{clip(mark.said, 60)}`" for mark in sorted(doubted, key=lambda m: (*m.places,)))
     offers = (analysis for each in meanings[:2] for analysis in each.analyses)
     raise DeclinedError(f"It is not sure how to take {', '.join(dict.fromkeys(said))}.", *offers)
 

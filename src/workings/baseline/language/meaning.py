@@ -152,7 +152,8 @@ class _Request(Clause):
     def _reference(self, outcome: Party, against: Mark) -> float:
         """The value against which a mean or a share is tested."""
         variable, said = outcome.variable, against.said
-        amounts = self.sentence.amounts(against.places) or [("0", "")] * ("no" in said)
+        nought = bool({*words.texts(said)} & {"no", "none", "nothing", "nought"})
+        amounts = self.sentence.amounts(against.places) or [("0", "")] * nought
         amounts = [("0.5", "")] if re.search(r"\bhalf\b|\b50[-–:/]50\b", said) else amounts
         (text, unit), *more = amounts or [("", "")]
         alone = not more and sum(mark.role == "against" for mark in self.marks) == 1
